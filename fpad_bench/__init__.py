@@ -1,0 +1,18 @@
+"""A benchmark for few-shot temporal activity detection that controls for pretraining overlap."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that importing the package costs nothing.
+_API = {
+    "UserError": "common.errors",
+}
+__all__ = list(_API)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _API:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_API[name]}"), name)

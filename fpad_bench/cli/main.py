@@ -1,0 +1,48 @@
+"""The entry point: picks a command, and turns a user's mistake into one message."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from fpad_bench import __version__
+from fpad_bench.common.errors import UserError
+
+# Each is a module here with `configure(parser)` and `execute(args)`, imported only when chosen.
+COMMANDS = {
+    "demo": "do everything on the built-in synthetic data",
+    "list": "list data sets, splits, methods, vocabularies and backbones",
+    "data": "download or check a data set",
+    "overlap": "relate class names to a pretraining vocabulary",
+    "splits": "make, show, verify, import or audit base/novel splits",
+    "episodes": "write label-free episodes for a method in another code base",
+    "run": "train a method on the base classes and test it on episodes",
+    "score": "score a detection file",
+    "extract": "turn videos into a feature folder",
+    "sweep": "run a grid of runs from a plan",
+    "report": "make tables, figures and the leaderboard from results",
+    "detect": "find activities in a video, given example clips",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="fpad-bench", description="A benchmark for few-shot temporal activity detection."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if words[:1] == [name]:
+            module = import_module(f"fpad_bench.cli.{name}_command")
+            module.configure(command)
+            command.set_defaults(execute=module.execute)
+    args = parser.parse_args(words)
+    try:
+        return args.execute(args) or 0
+    except (UserError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130

@@ -1,0 +1,1 @@
+"""Errors, files, hashes and progress, for every layer."""

@@ -1,0 +1,43 @@
+"""Versioned JSON documents: the msgspec types that read them also give their JSON Schemas."""
+
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import read_text
+
+T = TypeVar("T")
+
+
+class _Header(msgspec.Struct):
+    format: str = ""
+    format_version: int = 0
+
+
+def read_json(path: Path, shape: type[T]) -> T:
+    return _decode(path, read_text(path), shape)
+
+
+def read_document(path: Path, shape: type[T], kind: str, version: int) -> T:
+    """Read a file whose `format` is `kind`, refusing one that a later release wrote."""
+    text = read_text(path)
+    header = _decode(path, text, _Header)
+    if header.format != kind:
+        raise UserError(f'{path}: not an {kind} file (its "format" is {header.format!r}).')
+    if header.format_version > version:
+        raise UserError(
+            f"{path}: format version {header.format_version} is newer than this release reads "
+            f"({version}). Upgrade fpad_bench."
+        )
+    return _decode(path, text, shape)
+
+
+def _decode(path: Path, text: str, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(text, type=shape)
+    except msgspec.DecodeError as error:
+        raise UserError(f"{path}: {error}.") from error
+    except RecursionError as error:
+        raise UserError(f"{path}: nested too deeply.") from error

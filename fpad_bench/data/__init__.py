@@ -1,0 +1,1 @@
+"""Annotations, predictions, features and videos, as users have them."""

@@ -1,0 +1,45 @@
+"""What every annotation, prediction and feature reader produces. Times are seconds."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+AMBIGUOUS = "Ambiguous"
+
+
+class Instance(NamedTuple):
+    start: float
+    end: float
+    label: str
+
+
+class Video(NamedTuple):
+    """`id` is canonical: the same for every dialect. `subset` is the file's own, in lower case."""
+
+    id: str
+    subset: str | None
+    duration: float | None
+    instances: tuple[Instance, ...]
+    fps: float | None = None
+
+
+@dataclass(frozen=True)
+class Detections:
+    """One row a detection; `video` and `label` index the two lists of names."""
+
+    video_names: list[str]
+    label_names: list[str]
+    video: NDArray[np.int64]
+    label: NDArray[np.int64]
+    start: NDArray[np.float64]
+    end: NDArray[np.float64]
+    score: NDArray[np.float64]
+
+
+class Grid(NamedTuple):
+    """Row `i` of a feature array covers `[i * stride, i * stride + window]`."""
+
+    stride: float
+    window: float

@@ -1,0 +1,1 @@
+"""Matching, average precision and the bootstrap: arrays in, arrays out."""

@@ -1,0 +1,1 @@
+"""How class names relate to a pretraining vocabulary."""

@@ -1,0 +1,1 @@
+"""Splits, episodes, what a method may see, and leakage status."""

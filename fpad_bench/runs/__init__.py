@@ -1,0 +1,1 @@
+"""Runs, sweeps and the result store."""

@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from fpad_bench.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """A data root with the real annotations, features and clips, which cannot be committed."""
+    default = Path(__file__).resolve().parents[2] / "shared" / "data"
+    root = Path(os.environ.get("FPAD_BENCH_TEST_DATA", default))
+    if not root.is_dir():
+        report = pytest.fail if os.environ.get("FPAD_BENCH_REQUIRE_DATA") else pytest.skip
+        report(f"no real data at {root}; set FPAD_BENCH_TEST_DATA")
+    return root
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_folders(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FPAD_BENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("FPAD_BENCH_DATA", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a command in this process; gives its exit status, stdout and stderr."""
+
+    def call(*words):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        return status, *capsys.readouterr()
+
+    return call
