@@ -1,0 +1,61 @@
+"""Rows of segments along a time axis, for truth and detections alike."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+
+TRUTH, CORRECT, WRONG, DETECTED = "#333333", "#009E73", "#D55E00", "#0072B2"
+_ROW_HEIGHT = 0.7
+_NARROWEST_CAPTIONED = 0.03
+
+
+class Bar(NamedTuple):
+    start: float
+    end: float
+    colour: str = DETECTED
+    caption: str = ""
+
+
+def draw_timeline(axes: Axes, rows: Sequence[tuple[str, Sequence[Bar]]], duration: float) -> None:
+    """Draw named rows from the top down. Bars that overlap share their row's height."""
+    for row, (_, bars) in enumerate(rows):
+        lanes = _lanes(bars)
+        height = _ROW_HEIGHT / (max(lanes, default=0) + 1)
+        for bar, lane in zip(bars, lanes, strict=True):
+            middle = row - _ROW_HEIGHT / 2 + (lane + 0.5) * height
+            length = bar.end - bar.start
+            # The edge keeps a short event visible in a long video.
+            axes.barh(
+                middle, length, 0.92 * height, bar.start, color=bar.colour, ec=bar.colour, lw=0.5
+            )
+            if bar.caption and length >= _NARROWEST_CAPTIONED * duration:
+                axes.text(
+                    bar.start + length / 2,
+                    middle,
+                    bar.caption,
+                    ha="center",
+                    va="center",
+                    color="white",
+                    fontsize=7,
+                    parse_math=False,
+                )
+    axes.set_yticks(range(len(rows)), [name for name, _ in rows], parse_math=False)
+    axes.set(xlim=(0, duration), ylim=(len(rows) - 0.5, -0.5), xlabel="seconds")
+    axes.tick_params(axis="y", length=0)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.grid(axis="x", color="#DDDDDD")
+    axes.set_axisbelow(True)
+
+
+def _lanes(bars: Sequence[Bar]) -> list[int]:
+    """Each bar takes the first lane that is free for it, so earlier bars lie on top."""
+    lanes: list[int] = []
+    for bar in bars:
+        taken = {
+            lane
+            for other, lane in zip(bars, lanes, strict=False)
+            if other.start < bar.end and bar.start < other.end
+        }
+        lanes.append(min(set(range(len(taken) + 1)) - taken))
+    return lanes
