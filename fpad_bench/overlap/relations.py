@@ -1,0 +1,48 @@
+"""The five relations, the two control levels, and what a verdict holds."""
+
+from collections.abc import Iterable
+from typing import Literal, get_args
+
+import msgspec
+
+Relation = Literal["same", "narrower", "broader", "related", "none"]
+Level = Literal["direct", "strict"]
+RELATIONS: tuple[Relation, ...] = get_args(Relation)
+LEVELS: tuple[Level, ...] = get_args(Level)
+MAX_MATCHES = 5
+
+
+class Match(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a class stands to one pretraining class. A review's verdict has no score."""
+
+    name: str
+    relation: Relation
+    evidence: str
+    score: float | None = None
+    vocabulary: str = ""
+
+
+class ClassOverlap(msgspec.Struct, frozen=True):
+    """A class's closest relation, with its best matches first.
+
+    `understood` is false when there is no match, no review and no word that WordNet knows, so
+    that `none` says nothing.
+    """
+
+    name: str
+    relation: Relation
+    matches: tuple[Match, ...]
+    reviewed: bool = False
+    understood: bool = True
+    reason: str = ""
+
+    def overlaps(self, level: Level) -> bool:
+        return overlaps(self.relation, level)
+
+
+def overlaps(relation: Relation, level: Level) -> bool:
+    return relation != "none" and (level == "strict" or relation != "related")
+
+
+def best_first(matches: Iterable[Match]) -> list[Match]:
+    return sorted(matches, key=lambda match: (RELATIONS.index(match.relation), -(match.score or 2)))
