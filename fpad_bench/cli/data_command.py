@@ -1,0 +1,70 @@
+"""`data check` and `data download`."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
+from fpad_bench.common.errors import examples
+
+if TYPE_CHECKING:
+    from fpad_bench.data.check import DataCheck
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
+    check = actions.add_parser("check", help="count what is there, dropped and missing")
+    download = actions.add_parser("download", help="get the publisher's annotations")
+    for action in (check, download):
+        action.add_argument("dataset", metavar="DATASET", help="a folder's name in the data root")
+        add_data(action)
+        add_json(action)
+    check.add_argument("--features", metavar="NAME|PATH", help="default: all of the data set's")
+
+
+def execute(args: argparse.Namespace) -> None:
+    if args.action == "download":
+        from fpad_bench.data.download import download_data
+
+        done = download_data(args.dataset, args.data)
+        if args.json:
+            print_json(done)
+        else:
+            state = (
+                "Downloaded the annotations to" if done.downloaded else "Kept the annotations in"
+            )
+            print(f"{state} {done.annotations}.", *done.directions, sep="\n")
+        return
+    from fpad_bench.data.check import check_data
+
+    (print_json if args.json else _print_check)(check_data(args.dataset, args.data, args.features))
+
+
+def _print_check(check: "DataCheck") -> None:
+    synthetic = " (synthetic)" if check.synthetic else ""
+    print(f"{check.title}{synthetic}: {len(check.classes):,} classes, in {check.folder}\n")
+    print_table(
+        ["subset", "videos", "instances", "missing videos"],
+        [
+            [
+                name,
+                f"{subset.videos:,}",
+                f"{subset.instances:,}",
+                f"{subset.missing_videos:,} of {subset.official_videos:,}"
+                if subset.official_videos
+                else "-",
+            ]
+            for name, subset in (("training", check.training), ("test", check.test))
+        ],
+    )
+    dropped = ", ".join(f"{count:,} {reason}" for reason, count in check.dropped.items())
+    print(f"\nDropped instances: {dropped or 'none'}")
+    for features in check.features:
+        print(
+            f"Features {features.name}: {features.videos:,} videos, {features.width:,} wide; "
+            f"{features.backbone}; pretrained on {', '.join(features.pretrained_on) or 'nothing'}"
+        )
+        if features.missing:
+            print(f"  {len(features.missing):,} missing: {examples(features.missing)}")
+    if not check.features:
+        print("Features: none")
+    print(f"Video files: {check.video_files:,}, with {check.missing_video_files:,} missing")

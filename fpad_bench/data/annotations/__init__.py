@@ -1,0 +1,1 @@
+"""Annotation files of every dialect, read as they are: nothing is cleaned here."""

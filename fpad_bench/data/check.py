@@ -1,0 +1,88 @@
+"""What a data set holds, what cleaning dropped, and what is missing."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from fpad_bench.data.dataset import Dataset, Videos, load_dataset
+from fpad_bench.data.features.store import feature_names, open_features
+from fpad_bench.data.names import VIDEO_SUFFIXES, canonical_id, find_id
+
+
+class SubsetCheck(Struct):
+    """`missing_videos` is the shortfall against the publisher's count, where that is known."""
+
+    videos: int
+    instances: int
+    official_videos: int | None
+    missing_videos: int | None
+
+
+class FeatureCheck(Struct):
+    name: str
+    backbone: str
+    pretrained_on: list[str]
+    width: int
+    videos: int
+    missing: list[str]
+
+
+class DataCheck(Struct):
+    dataset: str
+    title: str
+    folder: str
+    synthetic: bool
+    classes: list[str]
+    training: SubsetCheck
+    test: SubsetCheck
+    dropped: dict[str, int]
+    features: list[FeatureCheck]
+    video_files: int
+    missing_video_files: int
+
+
+def check_data(
+    dataset: str, root: str | Path | None = None, features: str | Path | None = None
+) -> DataCheck:
+    """Read the annotations and every value of the given features, by default of all there are."""
+    loaded = load_dataset(dataset, root)
+    ids = sorted(loaded.training | loaded.test)
+    sources: list[str | Path | None] = [features] if features else [*feature_names(loaded)]
+    if not sources and any((loaded.folder / "features").glob("[!.]*")):
+        sources = [None]
+    files = {
+        canonical_id(path.name)
+        for path in (loaded.folder / "videos").rglob("*")
+        if path.suffix.lower() in VIDEO_SUFFIXES
+    }
+    present = sum(find_id(video_id, files) is not None for video_id in ids)
+    return DataCheck(
+        dataset=loaded.name,
+        title=loaded.card.title,
+        folder=str(loaded.folder),
+        synthetic=loaded.card.synthetic,
+        classes=loaded.classes,
+        training=_subset(loaded.training, loaded.card.training_videos),
+        test=_subset(loaded.test, loaded.card.test_videos),
+        dropped=loaded.dropped,
+        features=[_features(loaded, source, ids) for source in sources],
+        video_files=present,
+        missing_video_files=len(ids) - present,
+    )
+
+
+def _subset(videos: Videos, official: int | None) -> SubsetCheck:
+    instances = sum(len(video.instances) for video in videos.values())
+    missing = max(official - len(videos), 0) if official else None
+    return SubsetCheck(len(videos), instances, official, missing)
+
+
+def _features(dataset: Dataset, source: str | Path | None, ids: list[str]) -> FeatureCheck:
+    features = open_features(dataset, source)
+    features.check(ids)
+    features.digest(ids)  # Validates the values, and spares the first run the hashing.
+    missing = [video_id for video_id in ids if not features.has(video_id)]
+    card, count = features.card, len(ids) - len(missing)
+    return FeatureCheck(
+        features.name, card.backbone, card.pretrained_on, features.width, count, missing
+    )

@@ -1,0 +1,158 @@
+"""A data set's cleaned truth, divided into training and test videos."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.locations import data_root
+from fpad_bench.data import thumos14
+from fpad_bench.data.annotations.reading import annotation_files, read_annotations
+from fpad_bench.data.annotations.subsets import annotated_subsets, in_subset
+from fpad_bench.data.cards import CARDS, Card, dataset_names, read_card
+from fpad_bench.data.names import is_file_name, subset_role
+from fpad_bench.data.records import AMBIGUOUS, Instance, Video
+
+Videos = dict[str, Video]
+
+
+@dataclass(frozen=True, repr=False)
+class Dataset:
+    """Videos are sorted by id and hold at least one instance; `dropped` counts instances."""
+
+    name: str
+    folder: Path
+    card: Card
+    classes: list[str]
+    training: Videos
+    test: Videos
+    dropped: dict[str, int]
+
+
+def load_dataset(name: str, root: str | Path | None = None) -> Dataset:
+    """Read and clean `<root>/<name>/annotations`."""
+    if not is_file_name(name):
+        raise UserError(
+            f"{name!r} is not a data set's name. Give the folder's name, and its parent as --data."
+        )
+    folder = data_root(root) / name
+    card = read_card(folder)
+    path = folder / "annotations"
+    if not annotation_files(path):
+        raise UserError(_how_to_get(folder, card))
+    videos = read_annotations(path)
+    if unsafe := [repr(video_id) for video_id in videos if not is_file_name(video_id)]:
+        raise UserError(
+            f"{path}: a video id must be a file name without folders, unlike {examples(unsafe)}."
+        )
+    sides = _thumos14_sides(path, videos) if name == "thumos14" else _sides(path, videos, card)
+    excluded = thumos14.EXCLUDED if name == "thumos14" else frozenset()
+
+    dropped: Counter[str] = Counter()
+    training, test = (_cleaned(path, side, excluded, dropped) for side in sides)
+    unused = videos.keys() - sides[0].keys() - sides[1].keys()
+    dropped["in neither subset"] = sum(len(videos[video_id].instances) for video_id in unused)
+    classes = {i.label for side in (training, test) for v in side.values() for i in v.instances}
+    counts = dict(sorted((+dropped).items()))
+    return Dataset(name, folder, card, sorted(classes), training, test, counts)
+
+
+def _how_to_get(folder: Path, card: Card) -> str:
+    target = folder / "annotations"
+    if folder.name not in CARDS:
+        return (
+            f"No annotations in {target}. The data sets are: "
+            f"{examples(dataset_names(folder.parent), 20)}. For one of your own, put a CSV file "
+            "there with the columns video, start, end, label, subset and duration."
+        )
+    addresses = "".join(f"\n  {download.url}" for download in card.downloads)
+    return (
+        f"No {card.title} annotations in {target}.\n"
+        f"Run `fpad-bench data download {folder.name}`, or put these there, unpacked:{addresses}\n"
+        f"For features, put in {folder / 'features'} {card.feature_directions}.\n"
+        "If your data is elsewhere, give --data ROOT or set FPAD_BENCH_DATA."
+    )
+
+
+def _thumos14_sides(path: Path, videos: Videos) -> tuple[Videos, Videos]:
+    """By id, since the dialects disagree on what to call the subsets."""
+
+    def side(prefix: str) -> Videos:
+        found = {
+            name: thumos14.completed(v) for name, v in videos.items() if name.startswith(prefix)
+        }
+        if not found:
+            raise UserError(f"{path}: no {prefix}* videos. Add the annotations of that subset.")
+        return found
+
+    return side(thumos14.TRAINING_PREFIX), side(thumos14.TEST_PREFIX)
+
+
+def _sides(path: Path, videos: Videos, card: Card) -> tuple[Videos, Videos]:
+    if unplaced := [name for name, video in videos.items() if video.instances and not video.subset]:
+        raise UserError(
+            f"{path}: no subset is given for {examples(unplaced)}. Add a subset column that says "
+            "training or test, or a second table with the columns video and subset "
+            "(in BSN's layout, video_info_new.csv)."
+        )
+    subsets = annotated_subsets(videos)
+    training = subset_role(card.training_subset or "training")
+    others = set(map(subset_role, subsets)) - {training}
+    if card.test_subset:
+        test = subset_role(card.test_subset)
+    else:
+        test = "validation" if others == {"validation"} else "test"
+    unclear = not card.training_subset and training not in map(subset_role, subsets)
+    # An unknown name beside training and test may be a misspelling of either.
+    unclear |= not card.test_subset and (test not in others or bool(others - {test, "validation"}))
+    if unclear or training == test:
+        raise UserError(
+            f"{path}: needs one subset to train on and another to test on, and has: "
+            f"{examples(subsets, 10) or 'no instances'}. Call them training and test, or write "
+            f'{{"training_subset": "...", "test_subset": "..."}} '
+            f"in {path.with_name('dataset.json')}."
+        )
+    return in_subset(path, videos, training), in_subset(path, videos, test)
+
+
+def _cleaned(path: Path, videos: Videos, excluded: frozenset[str], dropped: Counter[str]) -> Videos:
+    cleaned = {}
+    faults: Counter[str] = Counter()
+    for video_id, video in sorted(videos.items()):
+        kept: set[Instance] = set()
+        for start, end, label in video.instances:
+            instance = Instance(round(start, 3) + 0.0, round(end, 3) + 0.0, label)  # No -0.0.
+            fault = "excluded video" if video_id in excluded else _fault(instance, video, kept)
+            if fault:
+                faults[fault] += 1
+            else:
+                kept.add(instance)
+        if kept:
+            cleaned[video_id] = video._replace(instances=tuple(sorted(kept)))
+    count = sum(len(video.instances) for video in cleaned.values())
+    for fault, question in _SYSTEMATIC.items():
+        if faults[fault] > count:
+            raise UserError(f"{path}: most instances {question}")
+    if not cleaned:
+        raise UserError(f"{path}: a subset has no usable instance (dropped: {dict(faults)}).")
+    dropped.update(faults)
+    return cleaned
+
+
+_SYSTEMATIC = {
+    "reversed": "end before they start. Give each one's start and end, in that order.",
+    "past the end": (
+        "start past their video's end. Are the times frames or milliseconds? "
+        "Give times and durations in seconds."
+    ),
+}
+
+
+def _fault(instance: Instance, video: Video, kept: set[Instance]) -> str | None:
+    if instance.label == AMBIGUOUS:
+        return "ambiguous"
+    if instance.end <= instance.start:
+        return "empty" if instance.end == instance.start else "reversed"
+    if video.duration and instance.start >= video.duration:
+        return "past the end"
+    return "duplicate" if instance in kept else None

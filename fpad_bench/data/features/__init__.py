@@ -1,0 +1,1 @@
+"""Per-video feature arrays, their time grid and their pretraining lineage."""

@@ -1,0 +1,182 @@
+"""A data set's features, read lazily."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.hashing import digest
+from fpad_bench.common.progress import track
+from fpad_bench.data.dataset import Dataset
+from fpad_bench.data.features import timing
+from fpad_bench.data.features.arrays import HDF5_SUFFIXES, read_array, read_shape
+from fpad_bench.data.features.content_hashes import content_hashes
+from fpad_bench.data.features.layouts import list_arrays
+from fpad_bench.data.features.presets import find_card
+from fpad_bench.data.names import find_id
+from fpad_bench.data.records import Grid, Video
+
+CACHE_BYTES = 512 << 20
+_WIDTH_SAMPLE = 9
+# Optical flow needs two frames, so its stream can end a step early.
+_STREAM_SLACK_ROWS = 1
+
+
+class FeatureSet:
+    """The features of one data set's videos. `folder` is where features.json belongs."""
+
+    def __init__(self, source: Path, dataset: Dataset) -> None:
+        self.source = source
+        self.folder = source.parent if source.is_file() else source
+        self.name = source.stem if source.is_file() else source.resolve().name
+        self._videos: dict[str, Video] = dataset.training | dataset.test
+        listed = list_arrays(source)
+        spellings = {video_id: find_id(video_id, listed) for video_id in self._videos}
+        self._arrays = {
+            video_id: listed[name]
+            for video_id, name in spellings.items()
+            if name == video_id or (name and name not in self._videos)
+        }
+        if not self._arrays:
+            raise UserError(
+                f"{source}: no file is named after a video of {dataset.name}. It has "
+                f"{examples(listed, 3)}; the annotations have {examples(self._videos, 3)}."
+            )
+        self._shapes: dict[str, tuple[int, int]] = {}
+        self._cache: OrderedDict[str, NDArray[np.float32]] = OrderedDict()
+        self._cached_bytes = 0
+
+        sample = list(self._arrays)[:_WIDTH_SAMPLE]
+        self._refuse_transposed(sample)
+        self.width: int = Counter(self.shape(each)[1] for each in sample).most_common(1)[0][0]
+        first = self._arrays[sample[0]][0]
+        named_stream = first.path.stem.lower().endswith(("_rgb", "_flow"))
+        hint = f"{source.name} {self.name} {first.path.parent.name} {first.path.suffix}"
+        self.card = find_card(source, dataset.name, self.width, named_stream, hint)
+
+    def has(self, video_id: str) -> bool:
+        return video_id in self._arrays
+
+    def shape(self, video_id: str) -> tuple[int, int]:
+        """Rows and width, without loading the values."""
+        if video_id not in self._shapes:
+            if not self.has(video_id):
+                raise UserError(f"{self.source}: no features for video {video_id}.")
+            rows, widths = zip(*map(read_shape, self._arrays[video_id]), strict=True)
+            if max(rows) - min(rows) > _STREAM_SLACK_ROWS:
+                raise UserError(
+                    f"{self._place(video_id)}: {rows[0]} and {rows[1]} rows. "
+                    "Extract both streams with the same stride."
+                )
+            self._shapes[video_id] = min(rows), sum(widths)
+        return self._shapes[video_id]
+
+    def load(self, video_id: str) -> NDArray[np.float32]:
+        """The T × C array. It is shared with later calls, so never change it."""
+        if video_id not in self._cache:
+            self._cache[video_id] = array = self._read(video_id)
+            self._cached_bytes += array.nbytes
+            while self._cached_bytes > CACHE_BYTES and len(self._cache) > 1:
+                self._cached_bytes -= self._cache.popitem(last=False)[1].nbytes
+        self._cache.move_to_end(video_id)
+        return self._cache[video_id]
+
+    def grid(self, video_id: str) -> Grid:
+        return timing.grid(self.source, self.card, self._videos[video_id], self.shape(video_id)[0])
+
+    def duration(self, video_id: str) -> float:
+        """The annotations' duration, else the time that the rows cover."""
+        stated = self._videos[video_id].duration
+        return stated or timing.covered(self.grid(video_id), self.shape(video_id)[0])
+
+    def check(self, video_ids: Iterable[str]) -> None:
+        """Refuse wrong shapes and a wrong grid, from headers. Missing videos are passed over."""
+        present = self._present(video_ids)
+        for video_id in track(present, "Checking features"):
+            self._check_width(video_id)
+        timed = [
+            timing.Timed(self._place(each), self._videos[each], *self.shape(each), self.grid(each))
+            for each in present
+        ]
+        timing.check(self.source, self.card, timed)
+
+    def digest(self, video_ids: Iterable[str]) -> str:
+        """A hash of the values and grids, whatever the container, path or machine.
+
+        Values are validated when they are first hashed. Missing videos are passed over.
+        """
+        arrays = {video_id: self._arrays[video_id] for video_id in self._present(video_ids)}
+        hashes = content_hashes(self.source, arrays, self._read)
+        return digest(
+            {each: [hashes[each], *(round(t, 9) for t in self.grid(each))] for each in arrays}
+        )
+
+    def _present(self, video_ids: Iterable[str]) -> list[str]:
+        return sorted(self._arrays.keys() & set(video_ids))
+
+    def _place(self, video_id: str) -> str:
+        return " and ".join(map(str, self._arrays[video_id]))
+
+    def _read(self, video_id: str) -> NDArray[np.float32]:
+        self._check_width(video_id)
+        rows, _ = self.shape(video_id)
+        streams = [read_array(stored)[:rows] for stored in self._arrays[video_id]]
+        array = streams[0] if len(streams) == 1 else np.hstack(streams)
+        if array.shape != self.shape(video_id):
+            raise UserError(f"{self._place(video_id)}: changed while in use. Run again.")
+        return array
+
+    def _check_width(self, video_id: str) -> None:
+        rows, width = self.shape(video_id)
+        if width != self.width:
+            mend = "Transpose it to T × C." if rows == self.width else "Use one backbone for all."
+            raise UserError(
+                f"{self._place(video_id)}: is {rows} × {width}, but other videos have "
+                f"{self.width} columns. {mend}"
+            )
+
+    def _refuse_transposed(self, video_ids: list[str]) -> None:
+        rows, widths = zip(*map(self.shape, video_ids), strict=True)
+        if len(set(rows)) == 1 and len(set(widths)) > max(1, len(widths) // 2):
+            raise UserError(
+                f"{self._place(video_ids[0])}: is {rows[0]} × {widths[0]}, and other videos have "
+                "as many rows but other widths, so the arrays look like C × T. "
+                "Transpose them to T × C."
+            )
+
+
+def feature_names(dataset: Dataset) -> list[str]:
+    """The folders and HDF5 files in `<data set>/features`."""
+    return sorted(
+        path.name
+        for path in (dataset.folder / "features").glob("[!.]*")
+        if path.is_dir() or path.suffix.lower() in HDF5_SUFFIXES
+    )
+
+
+def open_features(dataset: Dataset, name_or_path: str | Path | None = None) -> FeatureSet:
+    """Features by name or path; by default, the data set's only ones."""
+    home, names = dataset.folder / "features", feature_names(dataset)
+    if name_or_path is not None:
+        named = [home / name for name in names if str(name_or_path) in (name, Path(name).stem)]
+        for source in (*named, Path(name_or_path).expanduser()):
+            if source.exists():
+                return FeatureSet(source, dataset)
+        raise UserError(
+            f"No features {str(name_or_path)!r}, as a path or in {home}, "
+            f"which has: {examples(names, 20) or 'none'}."
+        )
+    if len(names) > 1:
+        raise UserError(f"{home} has {examples(names, 20)}. Choose one with --features.")
+    if names:
+        return FeatureSet(home / names[0], dataset)
+    if any(home.glob("[!.]*")):
+        return FeatureSet(home, dataset)
+    wanted = dataset.card.feature_directions or "a folder of <video>.npy files and a features.json"
+    raise UserError(
+        f"No features in {home}. Put there {wanted}; or give --features PATH; "
+        f"or put videos in {dataset.folder / 'videos'} and run `fpad-bench extract`."
+    )

@@ -1,0 +1,45 @@
+"""When two video ids, class names or subset names mean the same."""
+
+import re
+import unicodedata
+from collections.abc import Container
+
+VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".webm", ".mov", ".m4v", ".mpg", ".mpeg")
+_PREFIXED_YOUTUBE_ID = re.compile(r"v_[A-Za-z0-9_-]{11}")
+_SUBSETS = {"train": "training", "val": "validation", "valid": "validation", "testing": "test"}
+SUBSET_ROLES = ("training", "validation", "test")
+
+
+def canonical_id(name: str) -> str:
+    """Without a video suffix or ActivityNet's `v_`.
+
+    YouTube ids have 11 characters, and some, such as v_UmAH95xls, begin with `v_` themselves.
+    """
+    name = name.strip()
+    if name.lower().endswith(VIDEO_SUFFIXES):
+        name = name.rpartition(".")[0]
+    return name[2:] if _PREFIXED_YOUTUBE_ID.fullmatch(name) else name
+
+
+def find_id(video_id: str, known: Container[str]) -> str | None:
+    """How `known` spells the id: as it is, else with or without `v_`."""
+    spellings = (video_id, f"v_{video_id}", video_id.removeprefix("v_"))
+    return next((spelling for spelling in spellings if spelling in known), None)
+
+
+def is_file_name(name: str) -> bool:
+    """Whether the name stays inside a folder that it is joined to, on every platform."""
+    return name not in ("", ".", "..") and not re.search(r"[/\\\x00-\x1f]|^[A-Za-z]:", name)
+
+
+def label_key(label: str) -> str:
+    """Equal for spellings that differ in case or spacing only, and for 7, 07 and 7.0."""
+    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    whole_number = re.fullmatch(r"0*(\d+)(?:[.,]0*)?", key)
+    return whole_number[1] if whole_number else key
+
+
+def subset_role(subset: str) -> str:
+    """One spelling each for training, validation and test; other names stay."""
+    subset = subset.strip().lower()
+    return _SUBSETS.get(subset, subset)
