@@ -116,7 +116,7 @@ def refuse_workbook(path: Path) -> None:
 def parse_table(path: Path, text: str, headerless: Sequence[str] = ()) -> Table:
     """Read a table with a header or, failing that, with just the `headerless` columns."""
     try:
-        top = list(islice(io.StringIO(text, newline=None), _HEADER_WITHIN_LINES))
+        top = list(islice(_lines(text), _HEADER_WITHIN_LINES))
         separator, skipped, header = _find_header(top) or _find_first_row(path, top, headerless)
         positions = _positions(header)
         repeated = [header[at] for at in positions.values() if header.count(header[at]) > 1]
@@ -127,6 +127,11 @@ def parse_table(path: Path, text: str, headerless: Sequence[str] = ()) -> Table:
         raise UserError(f"{path}: not a readable table ({error}).") from error
     columns = {name: cells[at :: len(header)] for name, at in positions.items()}
     return Table(path, header, lines, columns)
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Any line ends; StringIO would hold four bytes a character."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
 
 
 def _rows(lines: Iterator[str], separator: str) -> "csv._reader":
@@ -200,7 +205,7 @@ def _body(
 ) -> tuple[list[int], list[str]]:
     """Line numbers, and all cells in one flat list, which spares the garbage collector."""
     width = len(header)
-    rows = _rows(islice(io.StringIO(text, newline=None), skipped, None), separator)
+    rows = _rows(islice(_lines(text), skipped, None), separator)
     lines: list[int] = []
     cells: list[str] = []
     for row in rows:

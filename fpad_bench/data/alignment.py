@@ -1,0 +1,121 @@
+"""Relates a detection file's names and times to the truth's, and refuses what cannot be meant."""
+
+from collections.abc import Collection, Container, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.progress import note
+from fpad_bench.data import thumos14
+from fpad_bench.data.names import canonical_id, find_id, label_key
+from fpad_bench.data.records import Detections
+
+Floats = NDArray[np.float64]
+# With fewer classes or detections than these, the telltale patterns below arise by chance.
+_TELLING_CLASSES = 5
+_TELLING_DETECTIONS = 10
+
+
+def video_ids(names: Sequence[str], known: Container[str]) -> list[str]:
+    """Each name as the truth spells it, or in canonical form if the truth lacks it."""
+    return [find_id(name, known) or name for name in map(canonical_id, names)]
+
+
+def class_indices(path: Path, labels: Sequence[str], classes: Sequence[str]) -> NDArray[np.int64]:
+    """Each label's place in `classes`, or -1. A number is a name, never a place in a list."""
+    known = {label_key(name): index for index, name in enumerate(classes)}
+    keys = [label_key(label) for label in labels]
+    numbers = {int(key) for key in keys if _is_class_number(key)}
+    numbered = {int(key) for key in known if _is_class_number(key)}
+    kit = {
+        n: known[key]
+        for n, name in thumos14.CLASS_NUMBERS.items()
+        if (key := name.lower()) in known
+    }
+    if numbers and kit and not numbered:
+        numbered = set(thumos14.CLASS_NUMBERS)
+        known |= {str(number): index for number, index in kit.items()}
+        if max(numbers) <= len(numbered) and not numbers <= numbered:
+            raise UserError(
+                f"{path}: the classes {examples(sorted(numbers))} look like places in a list. "
+                "Write class names, or THUMOS14's own numbers (7 BaseballPitch, 9 BasketballDunk)."
+            )
+    _refuse_shifted(path, numbers, numbered)
+    return np.array([known.get(key, -1) for key in keys], np.int64)
+
+
+def _is_class_number(key: str) -> bool:
+    return key.isdecimal() and len(key) < 10
+
+
+def _refuse_shifted(path: Path, numbers: set[int], numbered: set[int]) -> None:
+    if len(numbers) < _TELLING_CLASSES or numbers <= numbered:
+        return
+    if any({number + shift for number in numbers} <= numbered for shift in (-1, 1)):
+        raise UserError(
+            f"{path}: the class numbers ({examples(sorted(numbers))}) are off by one from the "
+            f"truth's ({examples(sorted(numbered))}). Number the classes as the truth does."
+        )
+
+
+def report_unmatched(
+    path: Path,
+    what: str,
+    names: Sequence[str],
+    unmatched: NDArray[np.bool_],
+    codes: NDArray[np.int64],
+    truth: Collection[str],
+    consequence: str,
+) -> None:
+    """An error if no detection matches, else a note. `unmatched` and `codes` refer to `names`."""
+    strays = codes[unmatched[codes]]
+    if not len(strays):
+        return
+    shown = examples(repr(names[code]) for code in np.flatnonzero(np.bincount(strays)))
+    if len(strays) == len(codes):
+        raise UserError(
+            f"{path}: no detection's {what} is in the truth. The file has {shown}; the truth has "
+            f"{examples(map(repr, truth))}. Use the same names in both, and the right subset."
+        )
+    note(
+        f"{path}: {len(strays):,} of {len(codes):,} detections have a {what} that is not in the "
+        f"truth ({shown}); they {consequence}."
+    )
+
+
+def check_seconds(
+    path: Path, found: Detections, durations: Floats, last_ends: Floats, lengths: Floats
+) -> None:
+    """Refuse times that are evidently not seconds.
+
+    `durations` and `last_ends` (of the last instance) follow `found.video_names`, with NaN where
+    unknown; `lengths` are those of the truth's instances.
+    """
+    if not len(found.video):
+        return
+    middle, duration = found.start / 2 + found.end / 2, durations[found.video]
+    if np.isfinite(duration).any():
+        limit, late, fact = duration, middle > 1.5 * duration, "lasts"
+    else:
+        # A video can go on long after its last instance, so the lengths must be out as well.
+        limit, fact = last_ends[found.video], "has its last instance end at"
+        late = middle > 2 * limit
+        late &= np.median(found.end - found.start) > 5 * np.median(lengths)
+    judged = np.isfinite(limit).sum()
+    if late.sum() > judged / 2:
+        row = late.argmax()
+        raise UserError(
+            f"{path}: the times look like frames or milliseconds, not seconds. {late.sum():,} of "
+            f"{judged:,} detections lie far past the end, such as {found.start[row]:g} to "
+            f"{found.end[row]:g} in {found.video_names[found.video[row]]}, which {fact} "
+            f"{limit[row]:g} s. Convert them to seconds."
+        )
+    if len(middle) >= _TELLING_DETECTIONS and found.end.max() <= 1 < np.median(lengths) / 2:
+        raise UserError(
+            f"{path}: every time is at most 1, like a fraction of the video. "
+            "Convert them to seconds."
+        )
+    if (outside := (found.start > duration).sum()) > judged / 10:
+        note(f"{path}: {outside:,} detections start past their video's end. Are they in seconds?")

@@ -1,0 +1,113 @@
+"""Detection files, read as they are: ActivityNet JSON, THUMOS14 text, or a table."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import read_text
+from fpad_bench.data import json_input
+from fpad_bench.data.records import Detections
+from fpad_bench.data.tables import parse_table, refuse_workbook
+
+_THUMOS14_COLUMNS = ("video", "start", "end", "label", "score")
+Place = Callable[[int], str]
+
+
+class _Segment(Struct, array_like=True, forbid_unknown_fields=True, gc=False):
+    start: float
+    end: float
+
+
+class _Detection(Struct, gc=False):
+    segment: _Segment
+    label: str | int
+    score: float
+
+
+class _File(Struct):
+    results: dict[str, list[_Detection]]
+
+
+def read_predictions(path: str | Path) -> Detections:
+    """Names are as the file writes them, as sorted text; nothing is matched to any truth."""
+    path = Path(path)
+    refuse_workbook(path)
+    text = read_text(path, json_input.MAX_TEXT_BYTES)
+    found, place = (_from_json if json_input.is_json(path, text) else _from_table)(path, text)
+    finite = np.isfinite(found.start) & np.isfinite(found.end) & np.isfinite(found.score)
+    faulty = np.flatnonzero(~finite | (found.end < found.start))
+    if len(faulty):
+        row = int(faulty[0])
+        fault = (
+            "is reversed: it ends before it starts. Give its start, then its end"
+            if finite[row]
+            else "holds NaN or an infinite value. Give finite numbers"
+        )
+        others = f" ({len(faulty):,} detections are faulty.)" if len(faulty) > 1 else ""
+        raise UserError(
+            f"{place(row)}: the detection from {found.start[row]:g} to {found.end[row]:g} "
+            f"with score {found.score[row]:g} {fault}.{others}"
+        )
+    return found
+
+
+def _numbered(values: Sequence[str | int]) -> tuple[list[str], NDArray[np.int64]]:
+    texts = {value: str(value).strip() for value in set(values)}
+    names = sorted(set(texts.values()))
+    numbers = {name: number for number, name in enumerate(names)}
+    codes = {value: numbers[text] for value, text in texts.items()}
+    return names, np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
+
+
+def _from_table(path: Path, text: str) -> tuple[Detections, Place]:
+    table = parse_table(path, text, _THUMOS14_COLUMNS)
+    table.require(*_THUMOS14_COLUMNS)
+    video_names, video = _numbered(table.texts("video"))
+    label_names, label = _numbered(table.texts("label"))
+    start, end = table.times()
+    found = Detections(video_names, label_names, video, label, start, end, table.numbers("score"))
+    return found, table.place
+
+
+def _from_json(path: Path, text: str) -> tuple[Detections, Place]:
+    results = _results(path, text)
+    keys, counts = list(results), np.array([len(rows) for rows in results.values()], np.int64)
+    rows = list(chain.from_iterable(results.values()))
+
+    def column(field: str) -> NDArray[np.float64]:
+        values: Iterable[float] = map(attrgetter(field), rows)
+        return np.fromiter(values, np.float64, len(rows))
+
+    def place(row: int) -> str:
+        entry = int(np.searchsorted(counts.cumsum(), row, "right"))
+        return f"{path}, video {keys[entry]}, detection {row - counts[:entry].sum() + 1}"
+
+    video_names, video = _numbered(keys)
+    label_names, label = _numbered([row.label for row in rows])
+    numbers = map(column, ("segment.start", "segment.end", "score"))
+    return Detections(video_names, label_names, video.repeat(counts), label, *numbers), place
+
+
+def _results(path: Path, text: str) -> dict[str, list[_Detection]]:
+    if plain := json_input.decode_quickly(text, _File):
+        return plain.results
+    content = json_input.parse(path, text)
+    if isinstance(content, dict):
+        content = content.get("results", content)
+    if content == []:
+        return {}
+    if not isinstance(content, dict) or "database" in content:
+        raise UserError(
+            f'{path}: expected detections, as {{"results": {{VIDEO: [{{"segment": [START, END], '
+            '"label": LABEL, "score": SCORE}]}}.'
+        )
+    return {
+        name: json_input.convert(f"{path}, video {name}", rows, list[_Detection])
+        for name, rows in content.items()
+    }
