@@ -25,12 +25,13 @@ _MOST_MISSING_SECONDS = 0.5
 class Framing(NamedTuple):
     """Scale to `height` × `width`, then keep the middle `side` × `side`.
 
-    Without a width the shape is kept, and `height` is that of the shorter edge.
+    Without a width the shape is kept, and `height` is that of the shorter edge. Without a side
+    nothing is cut off.
     """
 
-    side: int
     height: int
-    width: int | None = None
+    width: int = 0
+    side: int = 0
 
 
 def video_duration(path: Path) -> float:
@@ -56,7 +57,7 @@ def frame_times(start: float, end: float, fps: float) -> NDArray[np.float64]:
 
 
 def read_frames(path: Path, times: Iterable[float], framing: Framing) -> Frames:
-    """`stream_frames` as one array: time × side × side × RGB."""
+    """`stream_frames` as one array: time × row × column × RGB."""
     return np.stack(list(stream_frames(path, times, framing)))
 
 
@@ -94,6 +95,7 @@ def _timed_frames(path: Path, start: float) -> Iterator[tuple[float, av.VideoFra
 
 def _decode(path: Path, target: float) -> Iterator[tuple[float, av.VideoFrame]]:
     with _opened(path) as (container, stream):
+        stream.thread_count = 1
         origin, unit = _origin(container), float(stream.time_base or 0)
         usual_step = 1 / float(stream.guessed_rate or 25)
         if target > 0:
@@ -151,14 +153,16 @@ def _damaged(path: Path, reason: str) -> UserError:
 
 def _framed(frame: av.VideoFrame, framing: Framing, scaler: VideoReformatter) -> Frames:
     turns = round(frame.rotation / 90)
-    if framing.width is None:
+    if not framing.width:
         scale = framing.height / min(frame.height, frame.width)
         height, width = round(frame.height * scale), round(frame.width * scale)
     elif turns % 2:
         height, width = framing.width, framing.height
     else:
         height, width = framing.height, framing.width
-    scaled = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
+    scaled = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
     upright = np.rot90(scaled.to_ndarray(), turns)
-    top, left = ((edge - framing.side) // 2 for edge in upright.shape[:2])
-    return upright[top : top + framing.side, left : left + framing.side].astype(np.uint8, "C")
+    if framing.side:
+        top, left = ((edge - framing.side) // 2 for edge in upright.shape[:2])
+        upright = upright[top : top + framing.side, left : left + framing.side]
+    return upright.astype(np.uint8, "C")

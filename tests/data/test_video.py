@@ -7,7 +7,7 @@ import pytest
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.video import Framing, frame_times, read_frames, video_duration
 
-SMALL = Framing(16, 16)
+SMALL = Framing(16, side=16)
 
 
 def grey(index):
@@ -53,7 +53,7 @@ def test_variable_frame_rate(tmp_path):
     assert numbers(read_frames(path, [2.5], SMALL)) == [5]
 
 
-@pytest.mark.parametrize("framing", [SMALL, Framing(16, 16, 20)])
+@pytest.mark.parametrize("framing", [SMALL, Framing(16, 20)])
 @pytest.mark.parametrize("degrees", [90, 180, -90])
 def test_a_rotated_video_reads_like_the_upright_one(tmp_path, degrees, framing):
     upright = np.zeros((48, 32, 3), np.uint8)

@@ -1,0 +1,35 @@
+"""What every backbone offers."""
+
+import hashlib
+
+import torch
+from torch import Tensor, nn
+
+from fpad_bench.data.video import Framing
+from fpad_bench.overlap.vocabularies import Vocabulary
+
+
+class Backbone(nn.Module):
+    """Turns clips of `window` frames, taken at `fps`, into one vector each."""
+
+    name: str
+    framing: Framing
+    window: int
+    stride: int
+    fps: float
+    pretrained_on: list[str | Vocabulary]
+
+    def forward(self, clips: Tensor) -> Tensor:
+        """From bytes, clip × time × row × column × RGB, to clip × feature."""
+        raise NotImplementedError
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def digest(self) -> str:
+        """A hash of the weights, whatever file they came from."""
+        content = hashlib.sha256()
+        for tensor in self.state_dict().values():
+            content.update(tensor.cpu().contiguous().numpy().data)
+        return content.hexdigest()

@@ -1,0 +1,42 @@
+"""`extract`: videos to a feature folder."""
+
+import argparse
+from pathlib import Path
+
+from fpad_bench.backbones.catalogue import BACKBONES
+from fpad_bench.cli.shared import add_data, add_json, print_json
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.progress import note
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dataset", required=True)
+    parser.add_argument("--backbone", required=True, help=f"one of {', '.join(BACKBONES)}")
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="default: the data set's features/<backbone>"
+    )
+    parser.add_argument("--fps", type=float, help="frames a second (default: the backbone's)")
+    parser.add_argument("--stride", type=int, help="frames between rows (default: the backbone's)")
+    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    add_data(parser)
+    add_json(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    from fpad_bench.runs.extract import extract
+
+    options = {name: getattr(args, name) for name in ("data", "out", "fps", "stride", "device")}
+    result = extract(args.dataset, args.backbone, **options)
+    if args.json:
+        print_json(result)
+    else:
+        lineage = ", ".join(result.card.pretrained_on) or "nothing (random weights)"
+        print(f"{result.folder}: {result.card.backbone}, pretrained on {lineage}")
+        print(
+            f"{result.written:,} videos extracted, {result.kept:,} done before, "
+            f"{result.missing:,} missing, {len(result.damaged):,} damaged"
+        )
+    for message in result.damaged.values():
+        note(message)
+    if result.damaged:
+        raise UserError("The videos named above have no features. Mend them and run this again.")

@@ -1,0 +1,41 @@
+"""Finding video files by listing what is there, so that no id is ever joined to a path."""
+
+from pathlib import Path
+
+from fpad_bench.common.errors import UserError
+from fpad_bench.data.dataset import Dataset
+from fpad_bench.data.names import VIDEO_SUFFIXES, canonical_id, find_id
+
+
+def videos_in(folder: Path) -> list[Path]:
+    """The video files in a folder and all below it, but for hidden ones."""
+    found = []
+    for path in sorted(folder.glob("[!.]*")):
+        if path.is_dir():
+            found += videos_in(path)
+        elif path.suffix.lower() in VIDEO_SUFFIXES:
+            found.append(path)
+    return found
+
+
+def find_videos(dataset: Dataset) -> dict[str, Path]:
+    """The file of each of the data set's videos that is at hand."""
+    folder = dataset.folder / "videos"
+    listed: dict[str, list[Path]] = {}
+    for path in videos_in(folder):
+        listed.setdefault(canonical_id(path.name), []).append(path)
+    wanted = dataset.training | dataset.test
+    files = {}
+    for video in wanted:
+        name = find_id(video, listed)
+        if name and (name == video or name not in wanted):
+            files[video], *others = listed[name]
+            if others:
+                raise UserError(f"{files[video]} and {others[0]} are the same video. Keep one.")
+    if not files:
+        directions = dataset.card.video_directions or "put them there"
+        raise UserError(
+            f"No videos of {dataset.name} in {folder}: {directions}. "
+            f"Each is named after its id, such as {min(wanted)}.mp4."
+        )
+    return files
