@@ -1,0 +1,225 @@
+"""Episodes: each a pure function of the annotations, the split, the seed and its number.
+
+Every draw ranks its candidates by a keyed hash and takes the first, so a candidate that is not
+drawn can be added or removed without effect.
+"""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.hashing import key, mix, name_keys
+from fpad_bench.data.records import Video
+from fpad_bench.metrics.segments import Indices, Segments
+
+PROTOCOL_VERSION = 1
+MOST_EPISODES = 100_000
+Keys = NDArray[np.uint64]
+_LAST = np.iinfo(np.uint64).max
+_FIRST_CLASS, _QUERY, _OTHER_CLASSES, _ORDER, _SUPPORTS = range(5)
+
+
+class EpisodeSpec(msgspec.Struct, frozen=True, kw_only=True):
+    """`negatives` episodes, whose query holds none of their classes, follow the `count` others."""
+
+    ways: int = 5
+    shots: int = 1
+    seed: int = 0
+    count: int = 1000
+    negatives: int = 0
+    queries: Literal["test", "training"] = "test"
+
+    def __post_init__(self) -> None:
+        for name, value, least, most in (
+            ("ways", self.ways, 1, 1000),
+            ("shots", self.shots, 1, 100),
+            ("seed", self.seed, 0, 2**32 - 1),
+            ("episodes", self.count, 1, MOST_EPISODES),
+            ("negatives", self.negatives, 0, MOST_EPISODES),
+        ):
+            if not least <= value <= most:
+                raise UserError(f"{name} must be from {least} to {most:,}, not {value}.")
+        if self.queries not in ("test", "training"):
+            raise UserError(f"queries must be 'test' or 'training', not {self.queries!r}.")
+
+
+class Support(NamedTuple):
+    video: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Episodes:
+    """`offered[episode, slot]` indexes `classes`, and `supports[episode, slot, shot]` `clips`.
+
+    In `truth`, a segment's video is its episode and its label is its slot.
+    """
+
+    spec: EpisodeSpec
+    classes: list[str]
+    offered: Indices
+    queries: list[str]
+    clips: list[Support]
+    supports: Indices
+    truth: Segments
+
+    def __len__(self) -> int:
+        return len(self.queries)
+
+    @cached_property
+    def hashes(self) -> Keys:
+        """One for each episode, over all that decides its score but the videos' durations."""
+        videos, starts, ends = zip(*self.clips, strict=True)
+        clips = _timed(name_keys(videos), np.array(starts), np.array(ends))
+        result = name_keys(self.queries)
+        for column in name_keys(self.classes)[self.offered].T:
+            result = mix(result, column)
+        for column in clips[self.supports].reshape(len(self), -1).T:
+            result = mix(result, column)
+        np.add.at(result, self.truth.video, _timed(*self.truth[1:]))
+        return result
+
+    @property
+    def fingerprint(self) -> str:
+        content = np.append(np.uint64(PROTOCOL_VERSION), self.hashes).astype(">u8")
+        return hashlib.sha256(content.tobytes()).hexdigest()
+
+    @property
+    def videos(self) -> set[str]:
+        return {*self.queries, *(self.clips[row].video for row in np.unique(self.supports))}
+
+
+def draw_episodes(
+    novel: Sequence[str],
+    query_videos: Mapping[str, Video],
+    support_videos: Mapping[str, Video],
+    spec: EpisodeSpec,
+) -> Episodes:
+    classes = sorted(novel)
+    if len(classes) < spec.ways:
+        raise UserError(
+            f"{spec.ways}-way episodes need {spec.ways} novel classes, and the split has "
+            f"{len(classes)}. Use another split, or fewer --ways."
+        )
+    holders = _spans_by_class(classes, query_videos.values())
+    if lacking := [name for name, held in zip(classes, holders, strict=True) if not held]:
+        raise UserError(
+            f"No {spec.queries} video is at hand as a query for {examples(lacking)}. "
+            "`data check` shows what is missing."
+        )
+    positive, negative = (
+        mix(key("episode", PROTOCOL_VERSION, classes, spec.queries, spec.seed, kind), np.arange(n))
+        for kind, n in (("positive", spec.count), ("negative", spec.negatives))
+    )
+    keys = np.concatenate([positive, negative])
+    first, offered = _draw_classes(keys, name_keys(classes), spec.ways)
+    queries = _draw_queries(positive, first[: spec.count], holders)
+    queries += _draw_negatives(negative, offered[spec.count :], holders, sorted(query_videos))
+
+    clips: list[Support] = []
+    supports = np.empty((len(keys), spec.ways, spec.shots), np.int64)
+    query_keys = name_keys(queries)
+    for index, spans in enumerate(_spans_by_class(classes, support_videos.values())):
+        episode, slot = np.nonzero(offered == index)
+        class_keys = mix(mix(keys[episode], _SUPPORTS), name_keys([classes[index]]))
+        drawn = _draw_supports(class_keys, query_keys[episode], spans, spec.shots, classes[index])
+        supports[episode, slot] = len(clips) + drawn
+        clips += (Support(video, *span) for video, held in spans.items() for span in held)
+    truth = _truth(offered, queries, holders)
+    return Episodes(spec, classes, offered, queries, clips, supports, truth)
+
+
+Spans = dict[str, list[tuple[float, float]]]
+
+
+def _spans_by_class(classes: list[str], videos: Iterable[Video]) -> list[Spans]:
+    spans: dict[str, Spans] = {name: {} for name in classes}
+    for video in videos:
+        for start, end, label in video.instances:
+            if label in spans:
+                spans[label].setdefault(video.id, []).append((start, end))
+    return [{video: sorted(held[video]) for video in sorted(held)} for held in spans.values()]
+
+
+def _draw_classes(keys: Keys, class_keys: Keys, ways: int) -> tuple[Indices, Indices]:
+    def ranks(draw: int) -> Keys:
+        return mix(mix(keys, draw)[:, None], class_keys)
+
+    first = ranks(_FIRST_CLASS).argmin(axis=1)
+    others = ranks(_OTHER_CLASSES)
+    others[np.arange(len(keys)), first] = 0
+    chosen = others.argsort(axis=1)[:, :ways]
+    order = np.take_along_axis(ranks(_ORDER), chosen, axis=1).argsort(axis=1)
+    return first, np.take_along_axis(chosen, order, axis=1)
+
+
+def _draw_queries(keys: Keys, first: Indices, holders: list[Spans]) -> list[str]:
+    queries = np.empty(len(keys), object)
+    for index, held in enumerate(holders):
+        ranks = mix(mix(keys[first == index], _QUERY)[:, None], name_keys(held))
+        queries[first == index] = np.array(list(held), object)[ranks.argmin(axis=1)]
+    return list(queries)
+
+
+def _draw_negatives(
+    keys: Keys, offered: Indices, holders: list[Spans], videos: list[str]
+) -> list[str]:
+    if not len(keys):
+        return []
+    video_keys = name_keys(videos)
+    holds = np.array([[video in held for video in videos] for held in holders])
+    queries = []
+    for episode_key, classes in zip(keys, offered, strict=True):
+        free = np.flatnonzero(~holds[classes].any(axis=0))
+        if not len(free):
+            raise UserError("Every query video holds a class of some episode: drop --negatives.")
+        queries.append(videos[free[mix(mix(episode_key, _QUERY), video_keys[free]).argmin()]])
+    return queries
+
+
+def _draw_supports(keys: Keys, query_keys: Keys, spans: Spans, shots: int, name: str) -> Indices:
+    """One clip from each video in turn, then a second from each, and so on."""
+    counts = np.array([len(held) for held in spans.values()], np.int64)
+    video_keys = name_keys(spans)
+    is_query = video_keys == query_keys[:, None]
+    fewest = counts.sum() - (is_query @ counts).max(initial=0)
+    if fewest < shots:
+        raise UserError(
+            f"{name} has {fewest} support clip(s) at hand outside the query's video, and "
+            f"{shots}-shot episodes need {shots}. Use fewer --shots, or another split."
+        )
+    ranks = np.where(is_query, _LAST, mix(keys[:, None], video_keys))
+    videos = ranks.argsort(axis=1)[:, :shots]
+    usable = np.where(np.take_along_axis(is_query, videos, axis=1), 0, counts[videos])[:, None]
+    # The axes are episode, turn and video.
+    turn = np.arange(counts.max())[:, None]
+    clip_ranks = mix(np.take_along_axis(ranks, videos, axis=1)[:, None], turn)
+    clips = np.where(turn < usable, clip_ranks, _LAST).argsort(axis=1)[:, :shots]
+    rows = clips + (counts.cumsum() - counts)[videos][:, None]
+    flat = (len(keys), rows.shape[1] * rows.shape[2])
+    real_first = (turn[:shots] >= usable).reshape(flat).argsort(axis=1, kind="stable")
+    return np.take_along_axis(rows.reshape(flat), real_first[:, :shots], axis=1)
+
+
+def _truth(offered: Indices, queries: list[str], holders: list[Spans]) -> Segments:
+    rows = [
+        (episode, slot, *span)
+        for episode, (classes, query) in enumerate(zip(offered.tolist(), queries, strict=True))
+        for slot, index in enumerate(classes)
+        for span in holders[index].get(query, ())
+    ]
+    episode, slot, start, end = np.array(rows).T
+    return Segments(episode.astype(np.int64), slot.astype(np.int64), start, end)
+
+
+def _timed(keys: NDArray, start: NDArray, end: NDArray) -> Keys:
+    start_ms, end_ms = (np.rint(times * 1000).astype(np.int64) for times in (start, end))
+    return mix(mix(keys, start_ms), end_ms)
