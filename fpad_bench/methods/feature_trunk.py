@@ -1,0 +1,91 @@
+"""The trunk over precomputed features."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from fpad_bench.methods.layers import DilatedStack, self_similarity
+from fpad_bench.methods.learned_settings import LearnedSettings
+from fpad_bench.methods.trunk import EXAMPLE_STEPS, Trunk
+from fpad_bench.protocol.views import Clip, TrainingSet
+
+# Cells are merged until the median base instance spans fewer than twice this many.
+_CELLS_PER_INSTANCE = 12
+_VIDEOS_FOR_STATISTICS = 500
+_ROWS_PER_VIDEO = 256
+_LAGS = (1, 2, 4, 8, 16)
+
+
+class FeatureTrunk(Trunk):
+    """Whitened features, through an embedding that starts as the identity.
+
+    Few base classes cannot teach an embedding from scratch, nor what an activity looks like. So the
+    context map also reads how the video changes, which is the same for any class.
+    """
+
+    spatial = False
+    test_batch = 32
+    threads = 1
+    mean: Tensor
+    whitening: Tensor
+    cell: Tensor
+
+    def __init__(self, width: int, settings: LearnedSettings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.pooled_width = self.embedding_width = width
+        self.context_channels = hidden = settings.hidden
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("whitening", torch.eye(width))
+        self.register_buffer("cell", torch.ones((), dtype=torch.float64))
+        self.correction = nn.Sequential(
+            nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width)
+        )
+        for parameter in self.correction[-1].parameters():
+            nn.init.zeros_(parameter)
+        self.look = nn.Sequential(nn.Dropout(settings.dropout), nn.Conv1d(width, hidden, 1))
+        self.change = nn.Conv1d(2 * len(_LAGS) + 1, hidden, 1)
+        self.surroundings = DilatedStack(hidden, settings.context_layers)
+
+    @property
+    def cell_seconds(self) -> float:
+        return self.cell.item()
+
+    def fit(self, data: TrainingSet) -> None:
+        clips = [one.clip for one in data.videos[:: len(data.videos) // _VIDEOS_FOR_STATISTICS + 1]]
+        stride = np.median([clip.stride for clip in clips])
+        length = np.median(np.concatenate([np.diff(one.segments) for one in data.videos]))
+        self.cell.fill_(stride * max(length // (stride * _CELLS_PER_INSTANCE), 1))
+
+        every = (clip.features for clip in clips)
+        rows = torch.cat([torch.tensor(one[:: len(one) // _ROWS_PER_VIDEO + 1]) for one in every])
+        self.mean.copy_(rows.mean(dim=0))
+        variance, axes = torch.linalg.eigh(torch.atleast_2d(rows.T.cov(correction=0)).double())
+        # The floor keeps directions that base videos lack, but novel ones use, from blowing up.
+        floored = variance.clamp(min=0) + self.settings.whitening_floor * variance.mean() + 1e-12
+        self.whitening.copy_(axes * floored ** (-self.settings.whitening / 2) @ axes.T)
+
+    def read(
+        self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
+    ) -> Tensor:
+        samples = max(round(self.cell_seconds / clip.stride), 1)
+        times = start + (np.arange(cells * samples) + 0.5) * (end - start) / (cells * samples)
+        return torch.from_numpy(clip.features_at(times.reshape(cells, samples)).mean(axis=1))
+
+    def read_example(self, clip: Clip, rng: np.random.Generator | None) -> Tensor:
+        return self.read(clip, 0, clip.duration, EXAMPLE_STEPS, rng)
+
+    def forward(self, features: Tensor) -> Tensor:
+        whitened = F.normalize((features - self.mean) @ self.whitening, dim=-1)
+        if self.settings.embedding_scale:
+            scale = math.sqrt(self.pooled_width)
+            correction = self.correction(whitened * scale) / scale
+            whitened = whitened + self.settings.embedding_scale * correction
+        return whitened.transpose(1, 2)
+
+    def context(self, maps: Tensor) -> Tensor:
+        look = self.look(maps * math.sqrt(self.pooled_width)) * self.settings.look_scale
+        return self.surroundings(look + self.change(self_similarity(maps.detach(), _LAGS)))

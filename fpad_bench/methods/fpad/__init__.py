@@ -1,0 +1,1 @@
+"""F-PAD, from "Revisiting Few-shot Activity Detection with Class Similarity Control"."""

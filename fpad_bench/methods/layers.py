@@ -1,0 +1,58 @@
+"""Pieces of network that several methods use. Maps are [batch, channels, cells]."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+
+class DilatedStack(nn.Module):
+    """Residual convolutions, each looking twice as far as the one before."""
+
+    def __init__(self, channels: int, layers: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(
+            nn.Conv1d(channels, channels, 3, padding=2**depth, dilation=2**depth)
+            for depth in range(layers)
+        )
+
+    def forward(self, maps: Tensor) -> Tensor:
+        for layer in self.layers:
+            maps = maps + layer(F.relu(maps))
+        return F.relu(maps)
+
+
+def self_similarity(maps: Tensor, lags: Sequence[int]) -> Tensor:
+    """Each cell's likeness to those `lags` before and after it, and to the mean, around 0."""
+    reach, cells = max(lags), maps.shape[2]
+    padded = F.pad(maps, (reach, reach), mode="replicate")
+    curves = [(maps * F.normalize(maps.mean(dim=2, keepdim=True))).sum(dim=1)]
+    for lag in lags:
+        products = (padded[..., :-lag] * padded[..., lag:]).sum(dim=1)
+        curves += [products[:, first : first + cells] for first in (reach - lag, reach)]
+    return 4 * torch.stack(curves, dim=1) - 2
+
+
+def class_similarity(features: Tensor, supports: Tensor) -> Tensor:
+    """Cosines of [..., width] to [ways, shots, width], averaged over the shots."""
+    return F.normalize(features, dim=-1) @ F.normalize(supports, dim=-1).mean(dim=1).T
+
+
+class SimilarityLogits(nn.Module):
+    """Turns [..., ways] similarities into logits, with one more for the background."""
+
+    def __init__(self, temperature: float) -> None:
+        super().__init__()
+        self.temperature = temperature
+        self.background = nn.Parameter(torch.tensor(0.3))
+
+    def forward(self, similarity: Tensor) -> Tensor:
+        background = self.background.expand(*similarity.shape[:-1], 1)
+        return torch.cat([similarity, background], dim=-1) / self.temperature
+
+
+def with_background(holds: Tensor) -> Tensor:
+    """Targets for those logits from [..., ways] flags; several labels share the probability."""
+    targets = torch.cat([holds, ~holds.any(dim=-1, keepdim=True)], dim=-1).float()
+    return targets / targets.sum(dim=-1, keepdim=True)

@@ -1,0 +1,28 @@
+"""The settings that all learned methods share. docs/baselines.md explains them."""
+
+from typing import Literal
+
+from fpad_bench.methods.method import MethodSettings
+from fpad_bench.methods.recipes import Count, Positive, Share, Weight, Whole
+
+
+class LearnedSettings(MethodSettings, kw_only=True):
+    steps: Count
+    batch: Count
+    buffer_cells: Count
+    #: Shots in training episodes; 0 for as many as the run tests with.
+    train_shots: Whole
+    stretch: Weight
+    optimiser: Literal["adamw", "sgd"]
+    learning_rate: Positive
+    weight_decay: Weight
+    schedule: Literal["cosine", "constant"]
+    hidden: Count
+
+    # These shape the trunk over features, and mean nothing on video.
+    whitening: Share = 0
+    whitening_floor: Weight = 0
+    embedding_scale: Weight = 0
+    look_scale: Weight = 0
+    dropout: Share = 0
+    context_layers: Whole = 0

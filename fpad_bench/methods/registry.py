@@ -1,0 +1,55 @@
+"""Finding a method by name, without importing the others."""
+
+import os
+import sys
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from fpad_bench.common.errors import UserError
+
+if TYPE_CHECKING:
+    from fpad_bench.methods.method import Method
+
+ENTRY_POINT_GROUP = "fpad_bench.methods"
+BUILT_IN = {
+    "blind": "fpad_bench.methods.blind:Blind",
+    "sliding-window": "fpad_bench.methods.sliding_window:SlidingWindow",
+    "fpad": "fpad_bench.methods.fpad.method:FPAD",
+}
+
+
+def known_methods() -> dict[str, str]:
+    """Names, and the `module:Class` behind each. An entry point cannot take a built-in's name."""
+    from importlib.metadata import entry_points
+
+    outside = entry_points(group=ENTRY_POINT_GROUP)
+    return BUILT_IN | {point.name: point.value for point in outside if point.name not in BUILT_IN}
+
+
+def find_method(model: "str | type[Method]") -> "tuple[str, type[Method]]":
+    """The name to record and the class, for a name, a `module:Class` or a class."""
+    from fpad_bench.methods.method import Method
+
+    found = _import(model) if isinstance(model, str) else model
+    if not (isinstance(found, type) and issubclass(found, Method)):
+        raise UserError(f"{model} is not a subclass of fpad_bench.Method.")
+    if found.detect is Method.detect:
+        raise UserError(f"{model} has no `detect`.")
+    address = f"{found.__module__}:{found.__qualname__}"
+    if isinstance(model, str) and ":" not in model:
+        return model, found
+    return {value: name for name, value in BUILT_IN.items()}.get(address, address), found
+
+
+def _import(model: str) -> object:
+    address = model if ":" in model else BUILT_IN.get(model) or known_methods().get(model)
+    if address is None:
+        names = ", ".join(known_methods())
+        raise UserError(f"There is no method {model!r}. Use {names} or package.module:Class.")
+    # `python -m fpad_bench` looks in the current folder, and so must `fpad-bench`.
+    if ":" in model and os.curdir not in sys.path:
+        sys.path.append(os.curdir)
+    try:
+        return resolve_name(address)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(f"Cannot import the method {address}: {error}.") from error

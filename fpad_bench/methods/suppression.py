@@ -1,0 +1,47 @@
+"""Non-maximum suppression of segments, and the detection rows that come out of it."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpad_bench.metrics.episodes import MOST_DETECTIONS
+from fpad_bench.metrics.segments import Floats, Indices
+
+_BLOCK = 256
+
+
+def suppress(segments: NDArray, score: NDArray, threshold: float, most: int) -> Indices:
+    """Rows kept by greedy NMS, best first: a tIoU over `threshold` with a kept row drops a row."""
+    order = np.argsort(-score, kind="stable")
+    start, end = segments[order].T
+    # tIoU > t, rearranged into comparisons between values of one segment each.
+    length = end - start
+    upper = np.stack([length, end + threshold * start])
+    lower = np.stack([threshold * length, start + threshold * end])
+
+    def clashes(rows: Indices, others: Indices) -> NDArray[np.bool_]:
+        mine = upper[:, rows, None] > lower[:, None, others]
+        mine &= lower[:, rows, None] < upper[:, None, others]
+        return mine[0] & mine[1]
+
+    kept: list[int] = []
+    for first in range(0, len(order), _BLOCK):
+        block = np.arange(first, min(first + _BLOCK, len(order)))
+        if kept:
+            block = block[~clashes(block, np.array(kept)).any(axis=1)]
+        masks = np.packbits(clashes(block, block), axis=1, bitorder="little")
+        dropped = 0
+        for place, row in enumerate(block.tolist()):
+            if not dropped >> place & 1:
+                kept.append(row)
+                dropped |= int.from_bytes(masks[place].tobytes(), "little")
+        if len(kept) >= most:
+            break
+    return order[kept[:most]]
+
+
+def detections(segments: NDArray, label: NDArray, score: NDArray, threshold: float) -> Floats:
+    """The best (start, end, label, score) rows, after NMS within each label."""
+    segments = segments.astype(np.float64)
+    apart = segments + (label * (2 * np.abs(segments).max(initial=0) + 1))[:, None]
+    kept = suppress(apart, score, threshold, MOST_DETECTIONS)
+    return np.column_stack([segments[kept], label[kept], score[kept]])

@@ -1,0 +1,94 @@
+"""What stands under the learned methods' heads: features here, C3D on raw video."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from fpad_bench.protocol.views import Clip, TrainingSet
+
+EXAMPLE_STEPS = 16
+
+
+class Buffer(NamedTuple):
+    """A stretch of a long clip, in cells. Results count between `own_from` and `own_to`."""
+
+    first: int
+    own_from: float
+    own_to: float
+
+
+class Trunk(nn.Module):
+    """Encodes queries and supports alike into maps of [batch, channels, cells, *space].
+
+    The `read*` methods run on the CPU and give one input each; `rng` asks for augmentation.
+    """
+
+    spatial: bool
+    context_channels: int
+    pooled_width: int
+    embedding_width: int
+    #: How many buffers or examples go through at once when testing.
+    test_batch: int
+    #: Sums depend on the thread count, so a trunk that gains little from threads fixes it.
+    threads: int | None = None
+
+    @property
+    def cell_seconds(self) -> float:
+        raise NotImplementedError
+
+    def fit(self, data: TrainingSet) -> None:
+        """Take statistics from the base data, before any gradient step."""
+
+    def read(
+        self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
+    ) -> Tensor:
+        """The input that gives `cells` cells from `start` to `end`, which may lie past the clip."""
+        raise NotImplementedError
+
+    def read_example(self, clip: Clip, rng: np.random.Generator | None) -> Tensor:
+        """EXAMPLE_STEPS steps, spread evenly over the clip whatever its length."""
+        raise NotImplementedError
+
+    def context(self, maps: Tensor) -> Tensor:
+        """The map that locates activities, if that is not the one that tells them apart."""
+        return maps
+
+    def cells(self, maps: Tensor) -> Tensor:
+        """[batch, cells, pooled_width], with any space pooled and flattened."""
+        return maps.transpose(1, 2)
+
+    def embed(self, pooled: Tensor) -> Tensor:
+        """[..., pooled_width] to the [..., embedding_width] in which similarity is measured."""
+        return pooled
+
+    def length(self, clip: Clip) -> int:
+        """How many cells cover the clip."""
+        return max(int(np.ceil(clip.duration / self.cell_seconds - 1e-6)), 1)
+
+    def buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
+        """Batches of half-overlapping buffers that cover the clip, and their maps."""
+        firsts = [*range(0, self.length(clip) - cells, max(cells // 2, 1))]
+        firsts.append(max(self.length(clip) - cells, 0))
+        seams = [-np.inf, *((np.add(firsts[:-1], firsts[1:]) + cells) / 2), np.inf]
+        every = [Buffer(*values) for values in zip(firsts, seams, seams[1:], strict=False)]
+        for at in range(0, len(every), self.test_batch):
+            batch = every[at : at + self.test_batch]
+            spans = (np.array([one.first, one.first + cells]) * self.cell_seconds for one in batch)
+            inputs = torch.stack([self.read(clip, start, end, cells, None) for start, end in spans])
+            yield batch, self(inputs.to(self.device))
+
+    def timeline(self, clip: Clip, cells: int) -> Tensor:
+        """[cells of the whole clip, pooled_width], stitched from the middles of its buffers."""
+        parts = []
+        for batch, maps in self.buffers(clip, cells):
+            for buffer, values in zip(batch, self.cells(maps), strict=True):
+                at = buffer.first + torch.arange(cells)
+                parts.append(values[(at >= buffer.own_from) & (at < buffer.own_to)])
+        return torch.cat(parts)[: self.length(clip)]
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
