@@ -8,6 +8,14 @@ __version__ = "0.1.0"
 # Resolved on first use, so that importing the package costs nothing.
 _API = {
     "UserError": "common.errors",
+    "run": "runs.run",
+    "rescore": "runs.record",
+    "load_result": "runs.results",
+    "Method": "methods.method",
+    "MethodSettings": "methods.method",
+    "Clip": "protocol.views",
+    "Task": "protocol.views",
+    "TrainingSet": "protocol.views",
 }
 __all__ = list(_API)
 

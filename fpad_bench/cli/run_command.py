@@ -1,0 +1,43 @@
+import argparse
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from fpad_bench.cli.episode_options import add_episode_options, episode_options
+from fpad_bench.cli.result_table import print_run
+from fpad_bench.cli.shared import add_json
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", required=True, help="a method's name, or package.module:Class")
+    add_episode_options(parser)
+    parser.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="override a setting of the method's recipe; may be repeated",
+    )
+    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+    parser.add_argument(
+        "--out", type=Path, default="results", help="the results folder (default: results)"
+    )
+    add_json(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    from fpad_bench.runs.run import run
+
+    options = episode_options(args) | {"settings": dict(args.set), "device": args.device}
+    print_run(*run(args.model, out=args.out, **options), as_json=args.json)
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write NAME=VALUE, not {text!r}")
+    try:
+        return name, tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:  # A bare word, such as max.
+        return name, value

@@ -1,0 +1,72 @@
+"""The part of a run that no method affects: data, split and episodes."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.data.dataset import Dataset, load_dataset
+from fpad_bench.data.records import Video
+from fpad_bench.protocol.episodes import Episodes, draw_episodes
+from fpad_bench.protocol.splits import Split, load_split
+from fpad_bench.protocol.training_set import Piece, base_pieces, development_queries
+from fpad_bench.runs.results import EpisodeInfo, SplitInfo
+from fpad_bench.runs.sources import Inputs, open_inputs
+from fpad_bench.runs.spec import EpisodeChoice
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """`changed` counts the episodes that would be others without the `missing` videos."""
+
+    dataset: Dataset
+    split: Split
+    inputs: Inputs
+    episodes: Episodes
+    pieces: list[Piece]
+    missing: list[str]
+    changed: int
+
+    @property
+    def split_info(self) -> SplitInfo:
+        split = self.split
+        return SplitInfo(name=split.name, hash=split.hash, base=split.base, novel=split.novel)
+
+    @property
+    def episode_info(self) -> EpisodeInfo:
+        return EpisodeInfo(
+            **msgspec.structs.asdict(self.episodes.spec),
+            fingerprint=self.episodes.fingerprint,
+            missing_videos=len(self.missing),
+            changed_episodes=self.changed,
+        )
+
+
+def open_benchmark(choice: EpisodeChoice, accepted: Collection[str]) -> Benchmark:
+    """`accepted` is the method's `inputs`."""
+    spec = choice.episode_spec
+    dataset = load_dataset(choice.dataset, choice.data)
+    development = spec.queries == "training"
+    split = load_split(dataset.name, choice.split or ("dev1" if development else "randomSplit1"))
+    if unknown := sorted({*split.base, *split.novel} - {*dataset.classes}):
+        raise UserError(
+            f"The annotations in {dataset.folder} lack these classes of split {split.name}: "
+            f"{examples(unknown)}. Use the annotations that the split was made for."
+        )
+    inputs = open_inputs(dataset, choice, accepted)
+
+    def at_hand(videos: Mapping[str, Video]) -> dict[str, Video]:
+        return {name: video for name, video in videos.items() if inputs.source.has(name)}
+
+    queries = development_queries(dataset.training, split) if development else dataset.test
+    training = at_hand(dataset.training)
+    episodes = draw_episodes(split.novel, at_hand(queries), training, spec)
+    missing = [name for name in dataset.training | dataset.test if not inputs.source.has(name)]
+    changed = 0
+    if missing:
+        complete = draw_episodes(split.novel, queries, dataset.training, spec)
+        changed = int((complete.hashes != episodes.hashes).sum())
+    trained_on = (video for name, video in training.items() if name not in queries)
+    pieces = base_pieces(trained_on, set(split.base))
+    return Benchmark(dataset, split, inputs, episodes, pieces, missing, changed)

@@ -1,0 +1,76 @@
+"""One run: train on the base classes, test on episodes, and save the result."""
+
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fpad_bench.common.errors import examples
+from fpad_bench.common.files import write_json
+from fpad_bench.common.progress import note
+from fpad_bench.methods.method import Method
+from fpad_bench.protocol.episodes import PROTOCOL_VERSION
+from fpad_bench.runs.job import Job, prepare, versions
+from fpad_bench.runs.record import Record, save_record
+from fpad_bench.runs.results import Result, Times
+from fpad_bench.runs.spec import RunSpec
+from fpad_bench.runs.testing import Examiner
+from fpad_bench.runs.training import trained_method
+
+
+class Run(NamedTuple):
+    result: Result
+    path: Path
+
+
+def run(
+    model: str | type[Method], dataset: str, *, out: str | Path = "results", **options: Any
+) -> Run:
+    """Run a method and save its result under `out`. `options` are the fields of RunSpec."""
+    return execute(prepare(RunSpec(model=model, dataset=dataset, **options)), Path(out))
+
+
+def execute(job: Job, out: Path) -> Run:
+    benchmark, path = job.benchmark, job.path(out)
+    # An unwritable folder should be found before the training, not after it.
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if benchmark.missing:
+        note(
+            f"{len(benchmark.missing):,} video(s) missing ({examples(benchmark.missing, 3)}): "
+            f"{benchmark.changed:,} episode(s) differ from those of the full set."
+        )
+    began = time.perf_counter()
+    method, reused = trained_method(job)
+    trained = time.perf_counter()
+    predictions = Examiner(method, benchmark.episodes, benchmark.inputs.source).predict()
+    times = Times(
+        training=round(trained - began, 2),
+        testing=round(time.perf_counter() - trained, 2),
+        model_reused=reused,
+        device=str(getattr(method, "device", "cpu")),
+    )
+    record = Record.of(benchmark.episodes, predictions)
+    result = Result(
+        protocol_version=PROTOCOL_VERSION,
+        id=job.id,
+        origin="harness",
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        dataset=benchmark.dataset.name,
+        synthetic=benchmark.dataset.card.synthetic,
+        method=job.info,
+        split=benchmark.split_info,
+        episodes=benchmark.episode_info,
+        features=benchmark.inputs.features,
+        leakage=job.leakage,
+        versions=versions(),
+        times=times,
+        metrics=record.metrics(),
+    )
+    return save_run(path, result, record)
+
+
+def save_run(path: Path, result: Result, record: Record) -> Run:
+    """The result goes last, so that one that exists has its predictions."""
+    save_record(path, record)
+    write_json(path, result)
+    return Run(result, path)
