@@ -1,6 +1,7 @@
 """Reading within a size limit, and writing so that a file is whole or absent."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,7 +50,9 @@ def write_bytes(path: Path, content: bytes) -> None:
 
 
 def json_text(document: object) -> str:
-    return msgspec.json.format(msgspec.json.encode(document), indent=1).decode() + "\n"
+    """Indented, with each list of numbers on one line."""
+    text = msgspec.json.format(msgspec.json.encode(document), indent=1).decode() + "\n"
+    return re.sub(r"\[\n[-+.\de,\s]+\]", lambda numbers: "".join(numbers[0].split()), text)
 
 
 def write_json(path: Path, document: object) -> None:

@@ -73,8 +73,11 @@ def match_episodes(offered: Indices, truth: Segments, predictions: Predictions) 
 def score_episodes(
     offered: Indices, truth: Segments, predictions: Predictions, class_names: Sequence[str]
 ) -> Metrics:
-    matched = match_episodes(offered, truth, predictions)
-    pooled = matched.pooled_ap(len(class_names))
+    return score_matched(match_episodes(offered, truth, predictions), class_names)
+
+
+def score_matched(matched: MatchedEpisodes, class_names: Sequence[str]) -> Metrics:
+    offered, pooled = matched.offered, matched.pooled_ap(len(class_names))
     by_slot = matched.slot_ap()
     present = ~np.isnan(by_slot[..., 0])
     by_episode = np.nanmean(by_slot[present.any(axis=1)], axis=1)

@@ -10,6 +10,7 @@ from fpad_bench.common.documents import read_document
 from fpad_bench.metrics.episodes import Metrics
 from fpad_bench.protocol.episodes import EpisodeSpec
 from fpad_bench.protocol.leakage import Leakage
+from fpad_bench.runs.analysis import Analysis
 
 FORMAT = "fpad_bench/result"
 FORMAT_VERSION = 1
@@ -78,6 +79,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     versions: dict[str, str]
     times: Times | None
     metrics: Metrics
+    analysis: Analysis
 
 
 def result_path(

@@ -10,6 +10,7 @@ from fpad_bench.common.files import write_json
 from fpad_bench.common.progress import note
 from fpad_bench.methods.method import Method
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
+from fpad_bench.runs.analysis import assess
 from fpad_bench.runs.job import Job, prepare, versions
 from fpad_bench.runs.record import Record, save_record
 from fpad_bench.runs.results import Result, Times
@@ -64,7 +65,7 @@ def execute(job: Job, out: Path) -> Run:
         leakage=job.leakage,
         versions=versions(),
         times=times,
-        metrics=record.metrics(),
+        **assess(record)._asdict(),
     )
     return save_run(path, result, record)
 

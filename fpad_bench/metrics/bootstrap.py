@@ -1,0 +1,91 @@
+"""Both metrics under resampling of the query videos."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fpad_bench.common.hashing import key, mix, name_keys
+from fpad_bench.metrics.episodes import MatchedEpisodes
+from fpad_bench.metrics.segments import Floats, Indices
+
+REPLICATES = 1000
+_POISSON_CDF = np.cumsum(np.exp(-1) / np.cumprod([1, *range(1, 12)]))
+_BLOCK_CELLS = 1 << 18
+
+Weights = NDArray[np.float32]
+
+
+def resampling_weights(names: Sequence[str], replicates: int = REPLICATES) -> Weights:
+    """[name, replicate]: how often each is drawn, Poisson with mean 1.
+
+    A name's draws depend on nothing but the name, so the replicates of any two runs pair up.
+    """
+    keys = mix(mix(key("bootstrap"), np.arange(replicates)), name_keys(names)[:, None])
+    return np.searchsorted(_POISSON_CDF, keys / 2.0**64).astype(np.float32)
+
+
+def weighted_mean(values: Floats, weights: Weights) -> Floats:
+    """One for each replicate; the plain mean where nothing was drawn."""
+    drawn = weights.sum(axis=0)
+    return np.where(drawn > 0, values @ weights / np.maximum(drawn, 1), values.mean())
+
+
+def episode_replicates(
+    matched: MatchedEpisodes, video: Indices, weights: Weights, threshold: int
+) -> Floats:
+    """`video` gives each episode its row of `weights`, and `threshold` indexes THRESHOLDS."""
+    by_slot = matched.slot_ap()[..., threshold]
+    scored = ~np.isnan(by_slot).all(axis=1)
+    by_episode = np.nanmean(by_slot[scored], axis=1)
+    episodes = np.bincount(video[scored], minlength=len(weights))
+    sums = np.bincount(video[scored], by_episode, len(weights))
+    return weighted_mean(sums / np.maximum(episodes, 1), weights * episodes[:, None])
+
+
+def pooled_replicates(
+    matched: MatchedEpisodes, video: Indices, weights: Weights, threshold: int
+) -> Floats:
+    """As if each video's episodes were repeated as often as it is drawn.
+
+    A class that loses all its instances keeps its observed AP: to drop it would add the spread
+    between classes, which are fixed.
+    """
+    found, truth, hits = matched.found, matched.truth, matched.hits
+    is_hit = np.zeros(len(matched.order), bool)
+    is_hit[hits.found[hits.threshold == threshold]] = True
+    is_hit, found_video = is_hit[matched.order], video[found.video[matched.order]]
+    found_class = matched.offered[found.video, found.label][matched.order]
+    truth_class = matched.offered[truth.video, truth.label]
+    # The last column, of ones, gives the observed AP.
+    weights = np.column_stack([weights, np.ones(len(weights), np.float32)])
+    per_class = []
+    for label in np.unique(truth_class):
+        rows = np.flatnonzero(found_class == label)
+        area = _areas(found_video[rows], is_hit[rows], weights)
+        held = np.bincount(video[truth.video[truth_class == label]], minlength=len(weights))
+        instances = held[held > 0] @ weights[held > 0]
+        ap = area / np.maximum(instances, 1)
+        per_class.append(np.where(instances > 0, ap, ap[-1])[:-1])
+    return np.mean(per_class, axis=0)
+
+
+def _areas(video: Indices, is_hit: NDArray[np.bool_], weights: Weights) -> Floats:
+    """For one ranking, the sum of interpolated precision over its hits, in each replicate."""
+    area = np.zeros(weights.shape[1])
+    at = np.flatnonzero(is_hit)
+    if not len(at):
+        return area
+    used, video = np.unique(video[: at[-1] + 1], return_inverse=True)
+    weights = weights[used]
+    next_hit = np.searchsorted(at, np.arange(len(video)))
+    since_last_hit = np.bincount(next_hit * len(used) + video, minlength=len(at) * len(used))
+    seen = since_last_hit.reshape(len(at), -1).cumsum(axis=0, dtype=np.float32)
+    step = max(_BLOCK_CELLS // len(at), 1)
+    for first in range(0, len(area), step):
+        block = weights[:, first : first + step]
+        gained = block[video[at]]
+        precision = gained.cumsum(axis=0) / np.maximum(seen @ block, 1)
+        interpolated = np.maximum.accumulate(precision[::-1], axis=0)[::-1]
+        area[first : first + step] = (interpolated * gained).sum(axis=0, dtype=np.float64)
+    return area
