@@ -73,7 +73,7 @@ def report_unmatched(
     strays = codes[unmatched[codes]]
     if not len(strays):
         return
-    shown = examples(repr(names[code]) for code in np.flatnonzero(np.bincount(strays)))
+    shown = examples(repr(names[code]) for code in np.flatnonzero(np.bincount(strays)).tolist())
     if len(strays) == len(codes):
         raise UserError(
             f"{path}: no detection's {what} is in the truth. The file has {shown}; the truth has "

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from fpad_bench.data.dataset import Dataset, Videos, load_dataset
 from fpad_bench.data.features.store import feature_names, open_features
-from fpad_bench.data.names import VIDEO_SUFFIXES, canonical_id, find_id
+from fpad_bench.data.names import canonical_id, find_id
+from fpad_bench.data.video_files import videos_in
 
 
 class SubsetCheck(Struct):
@@ -50,11 +51,7 @@ def check_data(
     sources: list[str | Path | None] = [features] if features else [*feature_names(loaded)]
     if not sources and any((loaded.folder / "features").glob("[!.]*")):
         sources = [None]
-    files = {
-        canonical_id(path.name)
-        for path in (loaded.folder / "videos").rglob("*")
-        if path.suffix.lower() in VIDEO_SUFFIXES
-    }
+    files = {canonical_id(path.name) for path in videos_in(loaded.folder / "videos")}
     present = sum(find_id(video_id, files) is not None for video_id in ids)
     return DataCheck(
         dataset=loaded.name,

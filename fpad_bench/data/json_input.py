@@ -37,7 +37,7 @@ def convert(place: object, content: Any, shape: type[T]) -> T:
         raise UserError(f"{place}: {error}.") from error
 
 
-def decode_quickly(text: str, shape: type[T]) -> T | None:
+def decode_quickly(text: str | msgspec.Raw, shape: type[T]) -> T | None:
     """None where the text is not plainly of that type; `parse` and `convert` then say why."""
     try:
         return msgspec.json.decode(text, type=shape, strict=False)

@@ -3,9 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Container
+from functools import lru_cache
 
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".webm", ".mov", ".m4v", ".mpg", ".mpeg")
 _PREFIXED_YOUTUBE_ID = re.compile(r"v_[A-Za-z0-9_-]{11}")
+_INVISIBLE = re.compile(r"[\x00\u200b\ufeff]")
 _SUBSETS = {"train": "training", "val": "validation", "valid": "validation", "testing": "test"}
 SUBSET_ROLES = ("training", "validation", "test")
 
@@ -15,7 +17,7 @@ def canonical_id(name: str) -> str:
 
     YouTube ids have 11 characters, and some, such as v_UmAH95xls, begin with `v_` themselves.
     """
-    name = name.strip()
+    name = unicodedata.normalize("NFC", name).strip()  # macOS decomposes accents in file names.
     if name.lower().endswith(VIDEO_SUFFIXES):
         name = name.rpartition(".")[0]
     return name[2:] if _PREFIXED_YOUTUBE_ID.fullmatch(name) else name
@@ -34,12 +36,14 @@ def is_file_name(name: str) -> bool:
 
 def label_key(label: str) -> str:
     """Equal for spellings that differ in case or spacing only, and for 7, 07 and 7.0."""
-    key = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    whole_number = re.fullmatch(r"0*(\d+)(?:[.,]0*)?", key)
-    return whole_number[1] if whole_number else key
+    visible = _INVISIBLE.sub("", unicodedata.normalize("NFKC", label))
+    key = " ".join(visible.casefold().split())
+    whole_number = re.fullmatch(r"(\d+)(?:[.,]0*)?", key)
+    return (whole_number[1].lstrip("0") or "0") if whole_number else key
 
 
+@lru_cache
 def subset_role(subset: str) -> str:
     """One spelling each for training, validation and test; other names stay."""
-    subset = subset.strip().lower()
+    subset = label_key(subset).rstrip(".")
     return _SUBSETS.get(subset, subset)

@@ -1,6 +1,7 @@
 """Numbers and times as spreadsheets write them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _UNIT = re.compile(r"(?<=\d)(s|secs?|seconds?)$", re.IGNORECASE)
@@ -13,7 +14,8 @@ _GROUPED = {
 
 
 def _bare(cell: str) -> str:
-    text = "".join(cell.split()).replace("−", "-").replace("'", "").replace("\u2019", "")
+    text = "".join(unicodedata.normalize("NFKC", cell).split())
+    text = text.replace("−", "-").replace("'", "").replace("\u2019", "")
     return _UNIT.sub("", text)
 
 

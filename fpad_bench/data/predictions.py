@@ -1,12 +1,14 @@
 """Detection files, read as they are: ActivityNet JSON, THUMOS14 text, or a table."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
-from operator import attrgetter
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Raw, Struct
 from numpy.typing import NDArray
 
 from fpad_bench.common.errors import UserError
@@ -31,7 +33,7 @@ class _Detection(Struct, gc=False):
 
 
 class _File(Struct):
-    results: dict[str, list[_Detection]]
+    results: dict[str, Raw]
 
 
 def read_predictions(path: str | Path) -> Detections:
@@ -76,27 +78,40 @@ def _from_table(path: Path, text: str) -> tuple[Detections, Place]:
 
 
 def _from_json(path: Path, text: str) -> tuple[Detections, Place]:
-    results = _results(path, text)
-    keys, counts = list(results), np.array([len(rows) for rows in results.values()], np.int64)
-    rows = list(chain.from_iterable(results.values()))
-
-    def column(field: str) -> NDArray[np.float64]:
-        values: Iterable[float] = map(attrgetter(field), rows)
-        return np.fromiter(values, np.float64, len(rows))
+    keys, sizes = [], []
+    starts, ends, scores, codes = array("d"), array("d"), array("d"), array("q")
+    labels: defaultdict[str | int, int] = defaultdict(count().__next__)
+    for key, rows in _results(path, text):
+        keys.append(key)
+        sizes.append(len(rows))
+        starts.fromlist([row.segment.start for row in rows])
+        ends.fromlist([row.segment.end for row in rows])
+        scores.fromlist([row.score for row in rows])
+        codes.fromlist([labels[row.label] for row in rows])
 
     def place(row: int) -> str:
-        entry = int(np.searchsorted(counts.cumsum(), row, "right"))
-        return f"{path}, video {keys[entry]}, detection {row - counts[:entry].sum() + 1}"
+        entry = int(np.searchsorted(np.cumsum(sizes), row, "right"))
+        return f"{path}, video {keys[entry]}, detection {row - sum(sizes[:entry]) + 1}"
 
     video_names, video = _numbered(keys)
-    label_names, label = _numbered([row.label for row in rows])
-    numbers = map(column, ("segment.start", "segment.end", "score"))
-    return Detections(video_names, label_names, video.repeat(counts), label, *numbers), place
+    label_names, label = _numbered(list(labels))
+    columns = map(np.asarray, (starts, ends, scores))
+    video, label = video.repeat(np.array(sizes, np.int64)), label[np.asarray(codes)]
+    return Detections(video_names, label_names, video, label, *columns), place
 
 
-def _results(path: Path, text: str) -> dict[str, list[_Detection]]:
-    if plain := json_input.decode_quickly(text, _File):
-        return plain.results
+def _results(path: Path, text: str) -> Iterator[tuple[str, list[_Detection]]]:
+    """A video at a time, so that millions of detections are never all Python objects at once."""
+    plain = json_input.decode_quickly(text, _File)
+    for name, content in (plain.results if plain else _parsed_results(path, text)).items():
+        rows = json_input.decode_quickly(content, list[_Detection]) if plain else None
+        if rows is None:
+            content = json_input.parse(path, bytes(content).decode()) if plain else content
+            rows = json_input.convert(f"{path}, video {name}", content, list[_Detection])
+        yield name, rows
+
+
+def _parsed_results(path: Path, text: str) -> dict[str, Any]:
     content = json_input.parse(path, text)
     if isinstance(content, dict):
         content = content.get("results", content)
@@ -107,7 +122,4 @@ def _results(path: Path, text: str) -> dict[str, list[_Detection]]:
             f'{path}: expected detections, as {{"results": {{VIDEO: [{{"segment": [START, END], '
             '"label": LABEL, "score": SCORE}]}}.'
         )
-    return {
-        name: json_input.convert(f"{path}, video {name}", rows, list[_Detection])
-        for name, rows in content.items()
-    }
+    return content

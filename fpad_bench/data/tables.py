@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +19,7 @@ from fpad_bench.data.numbers import decimal_mark, parse_number
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 MAX_COLUMNS = 1000
 _HEADER_WITHIN_LINES = 50
+_HEADER_WITHIN_CHARACTERS = 100_000
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _IN_SECONDS = "(in)?(s|secs?|seconds)?"
 # Headings in lower case without punctuation. Where several match, the earliest pattern wins.
@@ -116,7 +118,7 @@ def refuse_workbook(path: Path) -> None:
 def parse_table(path: Path, text: str, headerless: Sequence[str] = ()) -> Table:
     """Read a table with a header or, failing that, with just the `headerless` columns."""
     try:
-        top = list(islice(_lines(text), _HEADER_WITHIN_LINES))
+        top = list(islice(_lines(text[:_HEADER_WITHIN_CHARACTERS]), _HEADER_WITHIN_LINES))
         separator, skipped, header = _find_header(top) or _find_first_row(path, top, headerless)
         positions = _positions(header)
         repeated = [header[at] for at in positions.values() if header.count(header[at]) > 1]
@@ -134,7 +136,7 @@ def _lines(text: str) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
 
 
-def _rows(lines: Iterator[str], separator: str) -> "csv._reader":
+def _rows(lines: Iterator[str], separator: str) -> Any:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -180,10 +182,13 @@ def _find_first_row(
         return " ", 0, list(columns)
     for separator, number, cells in _splits(top) if columns else ():
         if len(cells) == len(columns) and _is_number(cells[1]) and _is_number(cells[2]):
-            # Lines above are titles, unless they hold numbers as a damaged row would.
-            above = (cells for _, _, cells in _splits(top[:number]))
-            if not any(sum(map(_is_number, cells)) > 1 for cells in above):
-                return separator, number, list(columns)
+            # Lines above are titles, up to the first that holds numbers as a damaged row would.
+            rows_above = (
+                above
+                for used, above, cells in _splits(top[:number])
+                if used == separator and sum(map(_is_number, cells)) > 1
+            )
+            return separator, next(rows_above, number), list(columns)
     first = f"It begins with {top[filled[0]].strip()[:80]!r}." if filled else "It is empty."
     rows = f", or rows of just {' '.join(columns)}" if columns else ""
     raise UserError(
@@ -212,7 +217,7 @@ def _body(
         if not "".join(row).strip() or row[:width] == header:
             continue
         if len(row) != width:
-            if (len(row) == 1 and row[0].startswith("#")) or (separator == " " and row[0] == "#"):
+            if row[0].startswith(("#", "```")) and (len(row) == 1 or row[0] == "#"):
                 continue
             if "".join(row[width:]).strip() or separator == " ":
                 raise UserError(

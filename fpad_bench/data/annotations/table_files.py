@@ -22,8 +22,10 @@ def parse_delimited(path: Path, text: str) -> list[Video]:
     table = parse_table(path, text, ("video", "start", "end") if class_file else ())
     if class_file and "label" not in table.columns:
         table.columns["label"] = [class_file[1]] * len(table.lines)
-    if "score" in table.columns:
-        raise UserError(f"{path}: has a score column, so it holds predictions, not annotations.")
+    if "score" in table.columns and "subset" not in table.columns:
+        raise UserError(
+            f"{path}: has scores, like a prediction file. If it is the truth, remove that column."
+        )
     about_videos = table.columns.keys().isdisjoint(_INSTANCE_COLUMNS)
     table.require("video", *(() if about_videos else _INSTANCE_COLUMNS))
     ids = [canonical_id(name) for name in table.texts("video")]
@@ -40,7 +42,10 @@ def parse_delimited(path: Path, text: str) -> list[Video]:
             if math.isfinite(start + end) and label:
                 instances[ids[row]].append(Instance(start, end, label))
             elif label or not (math.isnan(start) and math.isnan(end)):
-                raise UserError(f"{table.place(row)}: needs a label, a start and an end.")
+                raise UserError(
+                    f"{table.place(row)}: needs a label, and finite numbers as start and end. "
+                    "Complete the row, or delete it."
+                )
 
     subsets = [name.lower() or None for name in table.texts("subset", optional=True)]
     subset = _per_video(table, ids, "subset", subsets)

@@ -47,7 +47,8 @@ def reading(stored: Stored) -> Iterator[None]:
 def read_shape(stored: Stored) -> tuple[int, int]:
     """Rows and width, from the header alone where the container has one."""
     with reading(stored), _opened(stored, header_only=True) as array:
-        shape, dtype = array.shape or (), array.dtype
+        shape: tuple[int, ...] = array.shape or ()
+        dtype = array.dtype
     if dtype.kind not in "fiub":
         raise UserError(
             f"{stored}: holds {dtype} values, and pickled objects are never loaded. "
@@ -129,8 +130,10 @@ def _hdf5_array(stored: Stored, file: Any) -> Any:
 
 
 def _csv(path: Path, header_only: bool) -> Any:
-    lines = [line for line in read_text(path).splitlines() if line.strip(", \t")]
-    first = lines[0].split(",") if lines else [""]
+    lines = [row for line in read_text(path).splitlines() if (row := line.rstrip(",; \t"))]
+    top = lines[0] if lines else ""
+    separator = next((mark for mark in ";\t" if mark in top), ",")
+    first = top.split(separator)
     # pandas writes its index under an empty heading, and numbers its columns from 0.
     skipped = int(not first[0].strip())
     headings = first[skipped:]
@@ -142,7 +145,12 @@ def _csv(path: Path, header_only: bool) -> Any:
     rows = lines[int(has_header) :]
     if header_only:
         return _Header((len(rows), len(headings)), np.dtype(np.float32))
-    return np.loadtxt(rows, np.float32, delimiter=",", quotechar='"', ndmin=2)[:, skipped:]
+    values = np.loadtxt(
+        rows, np.float32, comments=None, delimiter=separator, quotechar='"', ndmin=2
+    )
+    if values.shape[1] != len(first):
+        raise ValueError(f"{len(first)} headings for {values.shape[1]} columns")
+    return values[:, skipped:]
 
 
 def _tensor(stored: Stored) -> Any:

@@ -33,7 +33,10 @@ _I3D = ("I3D", ["kinetics400"])
 _TSP = "R(2+1)D-34 with TSP"
 PRESETS = {
     "activitynet-c3d": Preset(
-        _ACTIVITYNET, (500,), ("c3d", "hdf5"), _frames("C3D, PCA to 500", ["sports1m"], 16, 8)
+        _ACTIVITYNET,
+        (500,),
+        ("c3d", ".hdf5", ".h5"),
+        _frames("C3D, PCA to 500", ["sports1m"], 16, 8),
     ),
     "actionformer-thumos14-i3d": Preset(("thumos14",), (2048,), ("i3d",), _frames(*_I3D, 16, 4)),
     "actionformer-activitynet-i3d": Preset(
@@ -70,6 +73,11 @@ def find_card(
     """
     path = (source.parent if source.is_file() else source) / CARD_FILE
     if path.is_file():
+        if source.is_file() and len(list(source.parent.glob(f"*{source.suffix}"))) > 1:
+            raise UserError(
+                f"{path}: unclear which file beside it this describes. Give the folder if they are "
+                "parts of one release; otherwise put each in a folder of its own."
+            )
         fields = read_fields(path)
     else:
         fields = {"preset": _recognised(source, path, dataset, width, file_per_stream, hint)}

@@ -33,7 +33,7 @@ class FeatureSet:
         self.folder = source.parent if source.is_file() else source
         self.name = source.stem if source.is_file() else source.resolve().name
         self._videos: dict[str, Video] = dataset.training | dataset.test
-        listed = list_arrays(source)
+        listed = list_arrays(source, self._videos)
         spellings = {video_id: find_id(video_id, listed) for video_id in self._videos}
         self._arrays = {
             video_id: listed[name]
@@ -140,11 +140,12 @@ class FeatureSet:
 
     def _refuse_transposed(self, video_ids: list[str]) -> None:
         rows, widths = zip(*map(self.shape, video_ids), strict=True)
-        if len(set(rows)) == 1 and len(set(widths)) > max(1, len(widths) // 2):
+        if len(set(rows)) == 1 and max(Counter(widths).values()) <= len(widths) / 2:
+            other = next(at for at, width in enumerate(widths) if width != widths[0])
             raise UserError(
-                f"{self._place(video_ids[0])}: is {rows[0]} × {widths[0]}, and other videos have "
-                "as many rows but other widths, so the arrays look like C × T. "
-                "Transpose them to T × C."
+                f"{self._place(video_ids[0])}: is {rows[0]} × {widths[0]}, and "
+                f"{self._place(video_ids[other])} is {rows[0]} × {widths[other]}. Videos need one "
+                "width; if these are C × T, transpose them to T × C."
             )
 
 

@@ -9,7 +9,7 @@ from fpad_bench.common.progress import note
 from fpad_bench.data.features.card import CARD_FILE, FeatureCard
 from fpad_bench.data.records import Grid, Video
 
-_DURATION_TOLERANCE = 0.05
+_DURATION_TOLERANCE = 0.02
 # Real releases hold a few videos that were cut or re-encoded after they were annotated.
 _TOLERATED_SHARE = 0.1
 _PLAUSIBLE_FPS = (10, 65)
@@ -49,6 +49,8 @@ def grid(source: Path, card: FeatureCard, video: Video, rows: int) -> Grid:
 
 def check(source: Path, card: FeatureCard, timed: list[Timed]) -> None:
     _check_frame_rate(source, card, timed)
+    if timed and not any(each.video.duration for each in timed):
+        note(f"{source}: the annotations give no durations, so too long a stride would go unseen.")
     misfits = [each for each in timed if not _fits(each, each.rows)]
     if len(misfits) > _TOLERATED_SHARE * len(timed):
         raise UserError(_diagnosis(card, misfits, len(timed)))
