@@ -24,8 +24,8 @@ def match_activitynet(
     overlap = tiou(truth.start[t], truth.end[t], found.start[f], found.end[f])
     near = np.flatnonzero(overlap >= min(thresholds))
     t, f, overlap = t[near], f[near], overlap[near]
-    # Of two instances that fit equally, the later one wins, as in the official evaluator.
-    pairs = np.lexsort((-truth.end[t], -truth.start[t], -overlap, _ranks(order)[f]))
+    # Of two instances that fit equally, the earlier one wins, whatever their row order.
+    pairs = np.lexsort((truth.end[t], truth.start[t], -overlap, _ranks(order)[f]))
     return _greedy(t[pairs], f[pairs], overlap[pairs] >= np.c_[list(thresholds)])
 
 

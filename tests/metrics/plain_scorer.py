@@ -34,7 +34,7 @@ def precisions(outcomes):
 def activitynet_ap(truth, found, threshold):
     free, outcomes = list(truth), []
     for row in ranked(found):
-        best = max(free, key=lambda one: (overlap(one, row), one[2], one[3]), default=None)
+        best = max(free, key=lambda one: (overlap(one, row), -one[2], -one[3]), default=None)
         outcomes.append(best is not None and overlap(best, row) >= threshold)
         if outcomes[-1]:
             free.remove(best)
