@@ -8,6 +8,11 @@ __version__ = "0.1.0"
 # Resolved on first use, so that importing the package costs nothing.
 _API = {
     "UserError": "common.errors",
+    "load_dataset": "data.dataset",
+    "open_features": "data.features.store",
+    "check_data": "data.check",
+    "download_data": "data.download",
+    "score": "runs.score_file",
     "run": "runs.run",
     "rescore": "runs.record",
     "load_result": "runs.results",
