@@ -16,11 +16,13 @@ class Batch(NamedTuple):
     """Buffers that share one set of supports. Times are cells from each buffer's start.
 
     `truth` is [buffer, instance, 2], padded with empty segments. `slots` gives each instance's
-    class among the supports, or -1. A buffer holds video up to its `lengths`.
+    class among the supports, or -1. A buffer holds video up to its `lengths`, and each of its
+    cells spans `stretches` ordinary cells.
     """
 
     buffers: Tensor
     lengths: Tensor
+    stretches: Tensor
     truth: Tensor
     slots: Tensor
     supports: Tensor
@@ -71,9 +73,11 @@ class BatchSampler:
                 video = self.data.videos[index]
                 examples.append(video.clip.cut(*_any_instance(video, label, rng)))
         buffers = []
-        for slot in rng.integers(len(classes), size=self.settings.batch):
+        stretches = np.exp(rng.uniform(-1, 1, self.settings.batch) * self.settings.stretch)
+        for stretch in stretches:
+            slot = rng.integers(len(classes))
             video = self.data.videos[candidates[slot][rng.integers(len(candidates[slot]))]]
-            inputs, length, truth, labels = self._buffer(video, classes[slot], rng)
+            inputs, length, truth, labels = self._buffer(video, classes[slot], stretch, rng)
             buffers.append((inputs, length, truth, torch.from_numpy(slot_of[labels])))
         inputs_, lengths, truths, slots = zip(*buffers, strict=True)
         supports = torch.stack([self.trunk.read_example(clip, rng) for clip in examples])
@@ -81,6 +85,7 @@ class BatchSampler:
         return Batch(
             torch.stack(inputs_),
             torch.tensor(lengths),
+            torch.from_numpy(stretches).float(),
             pad_sequence(list(truths), batch_first=True),
             pad_sequence(list(slots), batch_first=True, padding_value=-1),
             supports.unflatten(0, (len(classes), -1)),
@@ -88,10 +93,10 @@ class BatchSampler:
         )
 
     def _buffer(
-        self, video: TrainingVideo, label: int, rng: np.random.Generator
+        self, video: TrainingVideo, label: int, stretch: float, rng: np.random.Generator
     ) -> tuple[Tensor, float, Tensor, np.ndarray]:
         cells, duration = self.settings.buffer_cells, video.clip.duration
-        cell = self.trunk.cell_seconds * np.exp(rng.uniform(-1, 1) * self.settings.stretch)
+        cell = self.trunk.cell_seconds * stretch
         span = cells * cell
         first, last = _any_instance(video, label, rng)
         start = np.clip(rng.uniform(*sorted((last - span, first))), 0, max(duration - span, 0))

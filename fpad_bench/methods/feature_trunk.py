@@ -29,7 +29,6 @@ class FeatureTrunk(Trunk):
     spatial = False
     test_batch = 32
     threads = 1
-    mean: Tensor
     whitening: Tensor
     cell: Tensor
 
@@ -38,7 +37,6 @@ class FeatureTrunk(Trunk):
         self.settings = settings
         self.pooled_width = self.embedding_width = width
         self.context_channels = hidden = settings.hidden
-        self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("whitening", torch.eye(width))
         self.register_buffer("cell", torch.ones((), dtype=torch.float64))
         self.correction = nn.Sequential(
@@ -62,8 +60,8 @@ class FeatureTrunk(Trunk):
 
         every = (clip.features for clip in clips)
         rows = torch.cat([torch.tensor(one[:: len(one) // _ROWS_PER_VIDEO + 1]) for one in every])
-        self.mean.copy_(rows.mean(dim=0))
-        variance, axes = torch.linalg.eigh(torch.atleast_2d(rows.T.cov(correction=0)).double())
+        # Not centred: the base classes' mean is not the novel ones'. It shrinks like any direction.
+        variance, axes = torch.linalg.eigh((rows.T @ rows).double() / len(rows))
         # The floor keeps directions that base videos lack, but novel ones use, from blowing up.
         floored = variance.clamp(min=0) + self.settings.whitening_floor * variance.mean() + 1e-12
         self.whitening.copy_(axes * floored ** (-self.settings.whitening / 2) @ axes.T)
@@ -79,7 +77,7 @@ class FeatureTrunk(Trunk):
         return self.read(clip, 0, clip.duration, EXAMPLE_STEPS, rng)
 
     def forward(self, features: Tensor) -> Tensor:
-        whitened = F.normalize((features - self.mean) @ self.whitening, dim=-1)
+        whitened = F.normalize(features @ self.whitening, dim=-1)
         if self.settings.embedding_scale:
             scale = math.sqrt(self.pooled_width)
             correction = self.correction(whitened * scale) / scale

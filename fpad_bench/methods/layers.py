@@ -56,3 +56,10 @@ def with_background(holds: Tensor) -> Tensor:
     """Targets for those logits from [..., ways] flags; several labels share the probability."""
     targets = torch.cat([holds, ~holds.any(dim=-1, keepdim=True)], dim=-1).float()
     return targets / targets.sum(dim=-1, keepdim=True)
+
+
+def stack_supports(supports: Sequence[Sequence[Tensor]]) -> Tensor:
+    """[ways, shots, ...]. A class with fewer examples than another repeats its own."""
+    shots = max(map(len, supports))
+    chosen = [examples[shot % len(examples)] for examples in supports for shot in range(shots)]
+    return torch.stack(chosen).unflatten(0, (len(supports), shots))

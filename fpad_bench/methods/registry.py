@@ -14,6 +14,8 @@ ENTRY_POINT_GROUP = "fpad_bench.methods"
 BUILT_IN = {
     "blind": "fpad_bench.methods.blind:Blind",
     "sliding-window": "fpad_bench.methods.sliding_window:SlidingWindow",
+    "matching-network": "fpad_bench.methods.matching_network:MatchingNetwork",
+    "cdc": "fpad_bench.methods.cdc:CDC",
     "fpad": "fpad_bench.methods.fpad.method:FPAD",
 }
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fpad_bench.methods.examples import Example, class_means
 from fpad_bench.methods.method import Method, MethodSettings
 from fpad_bench.methods.recipes import Lengths, Positive, Share, Weight
 from fpad_bench.methods.suppression import detections
@@ -20,11 +21,6 @@ class Query(NamedTuple):
     sums: NDArray[np.float32]
     edges: Floats
     stride: float
-
-
-class Example(NamedTuple):
-    direction: NDArray[np.float32]
-    duration: float
 
 
 class SlidingWindow(Method):
@@ -47,8 +43,7 @@ class SlidingWindow(Method):
     def detect(self, task: Task) -> Floats:
         settings, query = self.settings, task.query
         steps = len(query.sums) - 1
-        prototypes = _unit(np.array([sum(one.direction for one in c) for c in task.supports]))
-        typical = np.exp([np.log([one.duration for one in c]).mean() for c in task.supports])
+        classes, typical = class_means(task.supports)
         scales = np.array(settings.scales)
         widths = np.rint(np.outer(typical / query.stride, scales)).clip(1, steps).astype(np.int64)
 
@@ -59,7 +54,7 @@ class SlidingWindow(Method):
         last = first + widths.ravel()[kind]
         label, scale = np.divmod(kind, len(scales))
 
-        cosine = _unit(query.sums[last] - query.sums[first]) @ prototypes.T
+        cosine = _unit(query.sums[last] - query.sums[first]) @ _unit(classes).T
         own = cosine[np.arange(len(label)), label]
         score = own - settings.rival_weight * (cosine.max(axis=1) - own)
         score -= settings.scale_penalty * np.log(scales[scale]) ** 2

@@ -15,13 +15,14 @@ def suppress(segments: NDArray, score: NDArray, threshold: float, most: int) -> 
     start, end = segments[order].T
     # tIoU > t, rearranged into comparisons between values of one segment each.
     length = end - start
-    upper = np.stack([length, end + threshold * start])
-    lower = np.stack([threshold * length, start + threshold * end])
+    sides = (length, threshold * length), (end + threshold * start, start + threshold * end)
 
     def clashes(rows: Indices, others: Indices) -> NDArray[np.bool_]:
-        mine = upper[:, rows, None] > lower[:, None, others]
-        mine &= lower[:, rows, None] < upper[:, None, others]
-        return mine[0] & mine[1]
+        clash = np.ones((len(rows), len(others)), bool)
+        for upper, lower in sides:
+            clash &= upper[rows][:, None] > lower[others]
+            clash &= lower[rows][:, None] < upper[others]
+        return clash
 
     kept: list[int] = []
     for first in range(0, len(order), _BLOCK):

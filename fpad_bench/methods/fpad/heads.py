@@ -73,7 +73,7 @@ class Heads(nn.Module):
         return pad_sequence([*kept, torch.zeros(1, 2)], batch_first=True)[:-1].to(lengths.device)
 
     def second_stage(self, segments: Tensor, features: Tensor, hidden: Tensor) -> Stage:
-        """Reads the proposals' `features`, as in the paper, or else bins of the first stage's map."""
+        """Reads the proposals' `features`, as in the paper, or bins of the first stage's map."""
         if bins := self.settings.refinement_bins:
             length = segments.diff().clamp(min=SHORTEST_CELLS)
             # One more bin on either side shows where the activity stops.

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from fpad_bench.methods.batches import Batch
+from fpad_bench.methods.examples import Example, class_means
 from fpad_bench.methods.fpad import losses
 from fpad_bench.methods.fpad.heads import REFINEMENT_UNITS, SHORTEST_CELLS, Heads
 from fpad_bench.methods.fpad.segments import moved, pool
@@ -87,19 +88,21 @@ class FPAD(LearnedMethod):
             )
         return Proposals(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def read_support(self, clip: Clip) -> NDArray:
+    def read_support(self, clip: Clip) -> Example:
         features = self._support_features(self.support_cells(clip))
-        return F.normalize(features.float(), dim=-1).cpu().numpy()
+        return Example(F.normalize(features.float(), dim=-1).cpu().numpy(), clip.duration)
 
     def detect(self, task: Task) -> Floats:
         settings, query = self.settings, task.query
-        similarity = (
-            np.array([sum(shots) / len(shots) for shots in task.supports]) @ query.features.T
-        )
+        classes, typical = class_means(task.supports)
+        similarity = classes @ query.features.T
         label, best = similarity.argmax(axis=0), similarity.max(axis=0)
         margin = -np.log(np.exp((similarity - best) / settings.temperature).sum(axis=0))
         score = np.log(query.scores + 1e-12) + settings.similarity_weight * best
         score += settings.margin_weight * margin
+        score -= (
+            settings.length_weight * np.log(np.diff(query.segments)[:, 0] / typical[label]) ** 2
+        )
         kept = best >= settings.similarity_threshold
         return detections(query.segments[kept], label[kept], score[kept], settings.nms)
 

@@ -25,6 +25,7 @@ class FPADSettings(LearnedSettings, kw_only=True):
     similarity_threshold: float
     similarity_weight: Weight
     margin_weight: Weight
+    length_weight: Weight
     nms: Share
 
 
@@ -35,5 +36,6 @@ TEST_SETTINGS = (
     "similarity_threshold",
     "similarity_weight",
     "margin_weight",
+    "length_weight",
     "nms",
 )

@@ -1,0 +1,57 @@
+"""After CDC (Shou et al., 2017): upsample time, score each frame, and group the frames.
+
+Here a frame's score is its similarity to the supports. This is not a reproduction.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from fpad_bench.methods.batches import Batch
+from fpad_bench.methods.frame_scoring import FrameScoring, FrameSettings
+from fpad_bench.methods.layers import SimilarityLogits, class_similarity, with_background
+from fpad_bench.methods.recipes import Count, Positive
+from fpad_bench.methods.trunk import Trunk
+
+
+class CDCSettings(FrameSettings, kw_only=True):
+    upsampling: Count
+    reach: Count
+    temperature: Positive
+
+
+class Heads(nn.Module):
+    def __init__(self, trunk: Trunk, settings: CDCSettings) -> None:
+        super().__init__()
+        self.frames_per_cell = factor = settings.upsampling
+        width, padding = trunk.embedding_width, settings.reach * factor
+        self.upsampling = nn.ConvTranspose1d(
+            width, width, factor + 2 * padding, factor, padding, groups=width, bias=False
+        )
+        # It starts as a smooth interpolation.
+        with torch.no_grad():
+            self.upsampling.weight[:] = torch.bartlett_window(factor + 2 * padding + 2, False)[1:-1]
+        self.logits = SimilarityLogits(settings.temperature)
+
+    def encode(self, cells: Tensor, trunk: Trunk) -> Tensor:
+        return self.upsampling(trunk.embed(cells).transpose(1, 2)).transpose(1, 2).contiguous()
+
+    def forward(self, frames: Tensor, supports: Tensor) -> Tensor:
+        return self.logits(class_similarity(frames, supports).float())
+
+    def frame_scores(self, frames: Tensor, supports: Tensor) -> Tensor:
+        return self(frames, supports).softmax(dim=-1)[..., :-1]
+
+
+class CDC(FrameScoring):
+    Settings = CDCSettings
+
+    def build(self, trunk: Trunk) -> Heads:
+        return Heads(trunk, self.settings)
+
+    def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
+        frames = self.heads.encode(self.trunk.cells(self.trunk(batch.buffers)), self.trunk)
+        logits = self.heads(frames, self.support_features(self.example_cells(batch.supports)))
+        times = (torch.arange(frames.shape[1], device=self.device) + 0.5) / self.settings.upsampling
+        real = times < batch.lengths[:, None].clamp(min=1)
+        return {"frames": F.cross_entropy(logits[real], with_background(batch.holds(times)[real]))}
