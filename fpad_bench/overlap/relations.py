@@ -45,4 +45,7 @@ def overlaps(relation: Relation, level: Level) -> bool:
 
 
 def best_first(matches: Iterable[Match]) -> list[Match]:
-    return sorted(matches, key=lambda match: (RELATIONS.index(match.relation), -(match.score or 2)))
+    def rank(match: Match) -> tuple[int, float]:
+        return RELATIONS.index(match.relation), -1 if match.score is None else -match.score
+
+    return sorted(matches, key=rank)

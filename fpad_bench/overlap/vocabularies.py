@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import msgspec
@@ -18,7 +18,7 @@ _SHORT_NAMES = {
 }
 
 
-class Vocabulary(msgspec.Struct, frozen=True):
+class Vocabulary(msgspec.Struct, frozen=True, dict=True):
     """`synsets`, for a list of objects such as ImageNet's, holds each class's WordNet offset."""
 
     name: str
@@ -26,6 +26,10 @@ class Vocabulary(msgspec.Struct, frozen=True):
     title: str = ""
     source: str = ""
     synsets: tuple[int, ...] = ()
+
+    @cached_property
+    def by_plain_name(self) -> dict[str, str]:
+        return {plain(name): name for name in self.classes}
 
 
 VocabularySource = str | Path | Vocabulary
@@ -43,6 +47,10 @@ def plain(name: str) -> str:
 def built_in_name(name: str) -> str | None:
     """The built-in vocabulary that is meant, however it is typed: "Kinetics-400", "K400"."""
     return ({plain(known): known for known in vocabulary_names()} | _SHORT_NAMES).get(plain(name))
+
+
+def is_built_in(vocabulary: Vocabulary) -> bool:
+    return vocabulary.name in vocabulary_names() and vocabulary == _built_in(vocabulary.name)
 
 
 def built_in_with(classes: Sequence[str]) -> Vocabulary | None:
@@ -64,6 +72,16 @@ def load_vocabulary(source: VocabularySource) -> Vocabulary:
         )
     classes = read_class_list(path)
     return built_in_with(classes) or Vocabulary(path.name, tuple(classes))
+
+
+def load_vocabularies(sources: VocabularySource | Sequence[VocabularySource]) -> list[Vocabulary]:
+    """Each once, under names that tell them apart."""
+    several = [sources] if isinstance(sources, str | Path | Vocabulary) else sources
+    loaded: dict[str, Vocabulary] = {}
+    for vocabulary in dict.fromkeys(map(load_vocabulary, several)):
+        name = vocabulary.name + f"-{len(loaded) + 1}" * (vocabulary.name in loaded)
+        loaded[name] = msgspec.structs.replace(vocabulary, name=name)
+    return list(loaded.values())
 
 
 @cache

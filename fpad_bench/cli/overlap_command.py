@@ -1,0 +1,74 @@
+"""`fpad-bench overlap`: how each class relates to what a backbone was trained on."""
+
+import argparse
+from pathlib import Path
+
+from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
+from fpad_bench.common.errors import examples
+from fpad_bench.overlap.class_lists import read_class_list
+from fpad_bench.overlap.relations import LEVELS, ClassOverlap
+from fpad_bench.overlap.tables import find_overlap
+from fpad_bench.overlap.vocabularies import vocabulary_names
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    classes = parser.add_mutually_exclusive_group(required=True)
+    classes.add_argument("--dataset", help="take the classes of this data set")
+    classes.add_argument("--classes", type=Path, metavar="FILE", help="one class name a line")
+    add_vocabulary(parser, required=True)
+    review = parser.add_mutually_exclusive_group()
+    add_review(review)
+    review.add_argument("--no-review", action="store_true", help="the matcher alone")
+    add_data(parser)
+    add_json(parser)
+
+
+def add_vocabulary(parser: argparse.ArgumentParser, required: bool) -> None:
+    parser.add_argument(
+        "--vocabulary",
+        action="extend",
+        nargs="+",
+        required=required,
+        metavar="NAME|FILE",
+        help=f"class lists, taken together: your own files, or {', '.join(vocabulary_names())}",
+    )
+
+
+def add_review(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--review", type=Path, metavar="FILE", help="your own verdicts, which override the matcher"
+    )
+
+
+def execute(args: argparse.Namespace) -> None:
+    if args.classes:
+        classes = read_class_list(args.classes)
+    else:
+        from fpad_bench.protocol.split_classes import classes_of
+
+        classes = classes_of(args.dataset, args.data).names
+    review = args.review or not args.no_review
+    overlap = find_overlap(classes, args.vocabulary, dataset=args.dataset, review=review)
+    if args.json:
+        print_json(overlap)
+        return
+    print_table(["class", "relation", "matches", "evidence"], map(_row, overlap.classes))
+    counts = (sum(row.overlaps(level) for row in overlap.classes) for level in LEVELS)
+    print(
+        f"\nOf {len(classes)} classes, {next(counts)} overlap {' or '.join(overlap.vocabularies)} "
+        f"at level direct, and {next(counts)} at level strict."
+    )
+    if overlap.labelled_by:
+        print(f"Evidence marked [review] is: {'; '.join(overlap.labelled_by)}.")
+    if unread := [row.name for row in overlap.classes if not row.understood]:
+        print(f"WordNet cannot judge {examples(unread)}. Give verdicts with --review.")
+
+
+def _row(row: ClassOverlap) -> list[str]:
+    if not row.matches:
+        evidence = f"[review] {row.reason}" if row.reviewed else ""
+        return [row.name, "none" if row.understood else "none?", "", evidence]
+    best = row.matches[0]
+    closest = dict.fromkeys(match.name for match in row.matches if match.relation == row.relation)
+    source = "[review]" if best.score is None else f"[{best.score:.2f}]"
+    return [row.name, row.relation, "; ".join(list(closest)[:2]), f"{source} {best.evidence}"]
