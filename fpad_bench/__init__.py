@@ -14,6 +14,8 @@ _API = {
     "download_data": "data.download",
     "score": "runs.score_file",
     "run": "runs.run",
+    "write_episodes": "runs.episode_file",
+    "score_episodes": "runs.self_reported",
     "rescore": "runs.record",
     "load_result": "runs.results",
     "Method": "methods.method",

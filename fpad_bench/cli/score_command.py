@@ -4,16 +4,21 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fpad_bench.cli.result_table import print_run
 from fpad_bench.cli.shared import add_json, print_json, print_table
+from fpad_bench.common.errors import UserError
 
 if TYPE_CHECKING:
     from fpad_bench.metrics.scores import Scores
 
+_PLAIN_OPTIONS = ("subset", "tiou", "rule")
+_ENTRY_OPTIONS = ("name", "features", "pretrained_on", "data", "out")
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--annotations", type=Path, required=True, metavar="PATH", help="a file or a folder"
-    )
+    truth = parser.add_mutually_exclusive_group(required=True)
+    truth.add_argument("--annotations", type=Path, metavar="PATH", help="a file or a folder")
+    truth.add_argument("--episodes", type=Path, metavar="FILE", help="from the `episodes` command")
     parser.add_argument(
         "--predictions",
         type=Path,
@@ -21,19 +26,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="ActivityNet JSON, THUMOS14 text, or a table",
     )
-    parser.add_argument("--subset", help="default: the one that the detections are on")
-    parser.add_argument(
+    plain = parser.add_argument_group("with --annotations")
+    plain.add_argument("--subset", help="default: the one that the detections are on")
+    plain.add_argument(
         "--tiou",
         type=thresholds,
         metavar="0.3,0.5",
         help="tIoU thresholds (default: 0.3, 0.4, and 0.5 to 0.95 in steps of 0.05)",
     )
-    parser.add_argument(
+    plain.add_argument(
         "--rule",
         choices=["activitynet", "thumos14"],
-        default="activitynet",
-        help="whose evaluator to equal (default: %(default)s)",
+        help="whose evaluator to equal (default: activitynet)",
     )
+    entry = parser.add_argument_group("with --episodes, which saves a self-reported result")
+    entry.add_argument("--name", help="the method's name (default: the predictions' file name)")
+    entry.add_argument("--features", help="the features that it used, for their lineage")
+    entry.add_argument(
+        "--pretrained-on", nargs="+", metavar="NAME|FILE", help="what else it was pretrained on"
+    )
+    entry.add_argument("--data", type=Path, metavar="ROOT", help="the data root, if it has moved")
+    entry.add_argument("--out", type=Path, help="the results folder (default: results)")
     add_json(parser)
 
 
@@ -42,12 +55,22 @@ def thresholds(text: str) -> list[float]:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from fpad_bench.runs.score_file import score
-
-    scores = score(
-        args.annotations, args.predictions, subset=args.subset, tiou=args.tiou, rule=args.rule
+    plain, entry = (
+        {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+        for names in (_PLAIN_OPTIONS, _ENTRY_OPTIONS)
     )
-    (print_json if args.json else _print_scores)(scores)
+    if stray := plain if args.episodes else entry:
+        option, mode = next(iter(stray)), "annotations" if args.episodes else "episodes"
+        raise UserError(f"--{option.replace('_', '-')} goes only with --{mode}.")
+    if args.episodes:
+        from fpad_bench.runs.self_reported import score_episodes
+
+        print_run(*score_episodes(args.episodes, args.predictions, **entry), as_json=args.json)
+    else:
+        from fpad_bench.runs.score_file import score
+
+        scores = score(args.annotations, args.predictions, **plain)
+        (print_json if args.json else _print_scores)(scores)
 
 
 def _print_scores(scores: "Scores") -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import msgspec
 
 from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.progress import note
 from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.data.records import Video
 from fpad_bench.protocol.episodes import Episodes, draw_episodes
@@ -28,6 +29,13 @@ class Benchmark:
     missing: list[str]
     changed: int
 
+    def note_missing(self) -> None:
+        if self.missing:
+            note(
+                f"{len(self.missing):,} video(s) missing ({examples(self.missing, 3)}): "
+                f"{self.changed:,} episode(s) differ from those of the full set."
+            )
+
     @property
     def split_info(self) -> SplitInfo:
         split = self.split
@@ -48,7 +56,8 @@ def open_benchmark(choice: EpisodeChoice, accepted: Collection[str]) -> Benchmar
     spec = choice.episode_spec
     dataset = load_dataset(choice.dataset, choice.data)
     development = spec.queries == "training"
-    split = load_split(dataset.name, choice.split or ("dev1" if development else "randomSplit1"))
+    split_name = choice.split or ("dev1" if development else "randomSplit1")
+    split = load_split(dataset.name, split_name, choice.data)
     if unknown := sorted({*split.base, *split.novel} - {*dataset.classes}):
         raise UserError(
             f"The annotations in {dataset.folder} lack these classes of split {split.name}: "

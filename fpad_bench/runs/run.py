@@ -5,12 +5,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fpad_bench.common.errors import examples
 from fpad_bench.common.files import write_json
-from fpad_bench.common.progress import note
 from fpad_bench.methods.method import Method
+from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.runs.analysis import assess
+from fpad_bench.runs.benchmark import Benchmark
 from fpad_bench.runs.job import Job, prepare, versions
 from fpad_bench.runs.record import Record, save_record
 from fpad_bench.runs.results import Result, Times
@@ -35,11 +35,7 @@ def execute(job: Job, out: Path) -> Run:
     benchmark, path = job.benchmark, job.path(out)
     # An unwritable folder should be found before the training, not after it.
     path.parent.mkdir(parents=True, exist_ok=True)
-    if benchmark.missing:
-        note(
-            f"{len(benchmark.missing):,} video(s) missing ({examples(benchmark.missing, 3)}): "
-            f"{benchmark.changed:,} episode(s) differ from those of the full set."
-        )
+    benchmark.note_missing()
     began = time.perf_counter()
     method, reused = trained_method(job)
     trained = time.perf_counter()
@@ -50,28 +46,34 @@ def execute(job: Job, out: Path) -> Run:
         model_reused=reused,
         device=str(getattr(method, "device", "cpu")),
     )
+    return save_run(
+        path,
+        benchmark,
+        predictions,
+        id=job.id,
+        origin="harness",
+        method=job.info,
+        features=benchmark.inputs.features,
+        leakage=job.leakage,
+        times=times,
+    )
+
+
+def save_run(path: Path, benchmark: Benchmark, predictions: Predictions, **details: Any) -> Run:
+    """Score and save. `details` are the result's fields that the benchmark does not decide."""
     record = Record.of(benchmark.episodes, predictions)
     result = Result(
         protocol_version=PROTOCOL_VERSION,
-        id=job.id,
-        origin="harness",
         created=datetime.now(UTC).isoformat(timespec="seconds"),
         dataset=benchmark.dataset.name,
         synthetic=benchmark.dataset.card.synthetic,
-        method=job.info,
         split=benchmark.split_info,
         episodes=benchmark.episode_info,
-        features=benchmark.inputs.features,
-        leakage=job.leakage,
         versions=versions(),
-        times=times,
         **assess(record)._asdict(),
+        **details,
     )
-    return save_run(path, result, record)
-
-
-def save_run(path: Path, result: Result, record: Record) -> Run:
-    """The result goes last, so that one that exists has its predictions."""
+    # The result goes last, so that one that exists has its predictions.
     save_record(path, record)
     write_json(path, result)
     return Run(result, path)

@@ -1,0 +1,125 @@
+"""Episodes without their labels, for methods in another language or code base."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from fpad_bench.common.documents import read_document
+from fpad_bench.common.files import write_json
+from fpad_bench.common.locations import data_root
+from fpad_bench.protocol.episodes import PROTOCOL_VERSION, EpisodeSpec
+from fpad_bench.runs.benchmark import Benchmark, open_benchmark
+from fpad_bench.runs.spec import EpisodeChoice
+
+FORMAT = "fpad_bench/episodes"
+FORMAT_VERSION = 1
+
+
+class Span(msgspec.Struct):
+    video: str
+    start: float
+    end: float
+
+
+class BaseInstance(msgspec.Struct):
+    start: float
+    end: float
+    label: int
+
+
+class TrainingPiece(msgspec.Struct):
+    """Times count from the start of the video. `end` is null at the video's own end."""
+
+    video: str
+    start: float
+    end: float | None
+    instances: list[BaseInstance]
+
+
+class Episode(msgspec.Struct):
+    """`supports[label]` lists that label's clips."""
+
+    id: str
+    query: str
+    supports: list[list[Span]]
+
+
+class Origin(msgspec.Struct):
+    """Where the episodes were drawn from, so that `score` can draw them again."""
+
+    data: str
+    split: str
+    features: str | None
+
+
+class EpisodeFile(msgspec.Struct, kw_only=True):
+    format: str = FORMAT
+    format_version: int = FORMAT_VERSION
+    protocol_version: int
+    dataset: str
+    synthetic: bool
+    split_hash: str
+    spec: EpisodeSpec
+    fingerprint: str
+    origin: Origin
+    training: list[TrainingPiece]
+    episodes: list[Episode]
+
+
+def write_episodes(dataset: str, out: str | Path, **options: Any) -> EpisodeFile:
+    """Write the episodes and the base-class training data. `options` are as for `run`."""
+    choice = EpisodeChoice(dataset=dataset, **options)
+    benchmark = open_benchmark(choice, accepted=())
+    benchmark.note_missing()
+    origin = Origin(
+        data=str(data_root(choice.data).resolve()),
+        split=_from_anywhere(choice.split or benchmark.split.name),
+        features=_from_anywhere(choice.features) if choice.features else None,
+    )
+    document = describe(benchmark, origin)
+    write_json(Path(out), document)
+    return document
+
+
+def read_episodes(path: Path) -> EpisodeFile:
+    return read_document(path, EpisodeFile, FORMAT, FORMAT_VERSION)
+
+
+def describe(benchmark: Benchmark, origin: Origin) -> EpisodeFile:
+    episodes, fingerprint = benchmark.episodes, benchmark.episodes.fingerprint
+    label_of = {name: label for label, name in enumerate(benchmark.split.base)}
+    training = [
+        TrainingPiece(
+            piece.video,
+            piece.start,
+            piece.end if piece.end < math.inf else None,
+            [BaseInstance(start, end, label_of[name]) for start, end, name in piece.instances],
+        )
+        for piece in benchmark.pieces
+    ]
+    spans = [Span(*clip) for clip in episodes.clips]
+    listed = [
+        # The fingerprint in each id is what keeps predictions from meeting other episodes.
+        Episode(f"ep{number}_{fingerprint[:12]}", query, [[spans[i] for i in c] for c in supports])
+        for number, (query, supports) in enumerate(
+            zip(episodes.queries, episodes.supports.tolist(), strict=True)
+        )
+    ]
+    return EpisodeFile(
+        protocol_version=PROTOCOL_VERSION,
+        dataset=benchmark.dataset.name,
+        synthetic=benchmark.dataset.card.synthetic,
+        split_hash=benchmark.split.hash,
+        spec=episodes.spec,
+        fingerprint=fingerprint,
+        origin=origin,
+        training=training,
+        episodes=listed,
+    )
+
+
+def _from_anywhere(name_or_path: str | Path) -> str:
+    path = Path(name_or_path).expanduser()
+    return str(path.resolve()) if path.exists() else str(name_or_path)
