@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from fpad_bench.cli.main import main
+from tests import tiny as tiny_data
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -39,3 +40,9 @@ def cli(capsys):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    """Options for `run` on a small synthetic data set, which the test may change."""
+    return tiny_data.write(tmp_path / "data") | {"out": tmp_path / "results"}
