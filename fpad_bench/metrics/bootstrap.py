@@ -1,6 +1,6 @@
 """Both metrics under resampling of the query videos."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,13 @@ def weighted_mean(values: Floats, weights: Weights) -> Floats:
     """One for each replicate; the plain mean where nothing was drawn."""
     drawn = weights.sum(axis=0)
     return np.where(drawn > 0, values @ weights / np.maximum(drawn, 1), values.mean())
+
+
+def class_shifts(per_class: Mapping[str, float], replicates: int = REPLICATES) -> Floats:
+    """How far the mean over classes moves in each replicate, if the classes are resampled too."""
+    values = np.array(list(per_class.values()))
+    weights = resampling_weights([f"class {name}" for name in per_class], replicates)
+    return weighted_mean(values, weights) - values.mean()
 
 
 def episode_replicates(

@@ -1,0 +1,210 @@
+"""What pretraining overlap is worth: the paper's gap between splits, and the clean estimate."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fpad_bench.metrics.bootstrap import class_shifts
+from fpad_bench.metrics.intervals import Estimate, Sample, estimate
+from fpad_bench.overlap.relations import overlaps
+from fpad_bench.report.boards import RANDOM, family_of
+from fpad_bench.report.collection import (
+    METRICS,
+    Entry,
+    Track,
+    by_split,
+    class_aps,
+    counted,
+    grouped,
+    identity,
+    leakage_status,
+    sample_of,
+)
+from fpad_bench.report.score_tables import main_entries, spread
+from fpad_bench.report.tables import Score, Table
+from fpad_bench.runs.results import Result
+
+_CONTROLLED = ("controlled_", "strict_", "paper_11_9")
+_REPEAT = re.compile(r"[-_]seed\d+$")
+
+
+class Study(NamedTuple):
+    """The tracks of one setting whose features come from one architecture."""
+
+    title: str
+    tracks: list[Track]
+
+    def runs(self) -> Iterator[tuple[Track, Entry, list[Result]]]:
+        """The seeds of each method, split and number of shots."""
+        for track in self.tracks:
+            for entry in (entry for entry in main_entries(track) if not entry.blind):
+                for cells in grouped(sorted(entry.runs), lambda cell: cell[:2]).values():
+                    yield track, entry, entry.results(cells)
+
+
+def studies_of(tracks: Sequence[Track]) -> list[Study]:
+    groups: dict[object, Study] = {}
+    for track in tracks:
+        if features := track.features:
+            network = features.name if features.backbone == "unknown" else features.backbone
+            fresh = Study(track.setting.describe(f"backbone: {network}"), [])
+            groups.setdefault((track.setting, network, features.width), fresh).tracks.append(track)
+    return [
+        s._replace(title=s.tracks[0].title) if len(s.tracks) == 1 else s for s in groups.values()
+    ]
+
+
+def is_repeat(track: Track) -> bool:
+    """Features named `NAME-seedN` are one recipe, pretrained several times."""
+    return bool(track.features and _REPEAT.search(track.features.name))
+
+
+def gap_table(track: Track) -> Table:
+    rows = []
+    for entry in main_entries(track):
+        kinds = grouped(entry.runs, lambda cell: (cell.shots, family_of(cell.split)))
+        for (shots, kind), cells in sorted(kinds.items()):
+            if kind.startswith(_CONTROLLED) and (shots, RANDOM) in kinds:
+                random, other = entry.results(kinds[shots, RANDOM]), entry.results(cells)
+                rows.append(
+                    {"method": f"{entry.label}@{shots}", "random splits less": kind}
+                    | {"splits": f"{len(by_split(random))} and {len(by_split(other))}"}
+                    | {f"{metric} @0.5": _gap(random, other, metric) for metric in METRICS}
+                    | {"leakage": f"{leakage_status(random)} and {leakage_status(other)}"}
+                )
+    return Table(
+        "split_gap",
+        f"{track.title}: random less controlled splits",
+        "The paper's gap, with 95% intervals over classes, query videos and seeds. It mixes "
+        "leakage with how hard the classes are: blind's gap is difficulty alone.",
+        rows,
+    )
+
+
+def _gap(first: list[Result], second: list[Result], metric: str) -> Estimate:
+    def over_classes(results: list[Result]) -> Sample:
+        values, replicates, _ = sample_of(results, metric)
+        aps = [class_aps(result, metric) for result in results]
+        return Sample(values, replicates + list(map(class_shifts, aps)), len(aps[0]))
+
+    return estimate(*(list(map(over_classes, by_split(side))) for side in (first, second)))
+
+
+class _Arm(NamedTuple):
+    """Backbones of one recipe: for each, its results by seed."""
+
+    name: str
+    seen: int
+    backbones: list[list[Result]]
+
+    def sample(self, metric: str, fingerprints: set[str], by_seed: bool) -> Sample:
+        samples = [
+            sample_of([one for one in results if one.episodes.fingerprint in fingerprints], metric)
+            for results in self.backbones
+        ]
+        if by_seed:
+            return samples[0]
+        values, replicates, units = zip(*samples, strict=True)
+        return Sample(np.mean(values, axis=1), np.mean(replicates, axis=1), min(units))
+
+
+def backbone_table(study: Study) -> Table:
+    rows = []
+    for members in grouped(study.runs(), lambda run: _experiment(run[2][0])).values():
+        _, entry, (result, *_) = members[0]
+        known = [results for *_, results in members if results[0].leakage.status != "unknown"]
+        arms = [_Arm(name, seen, own) for (name, seen), own in grouped(known, _recipe).items()]
+        for first, second in combinations(sorted(arms, key=lambda arm: (-arm.seen, arm.name)), 2):
+            if not second.seen and (contrast := _contrast(first, second)):
+                episodes = {"method": f"{entry.label}@{result.episodes.shots}"}
+                rows.append(episodes | {"split": result.split.name} | contrast)
+    return Table(
+        "paired_backbones",
+        f"{study.title}: the same episodes under two backbones",
+        "Differences in mAP at tIoU 0.5, with 95% intervals over query videos and backbones. The "
+        "second has seen no novel class; in a control, neither has. With one backbone a side, the "
+        "interval is over seeds and leaves out the chance in pretraining.",
+        rows,
+    )
+
+
+def _experiment(result: Result) -> object:
+    return identity(result.method), result.split.name, *result.split.base, result.episodes.shots
+
+
+def _recipe(results: list[Result]) -> tuple[str, int]:
+    features, leakage = results[0].features, results[0].leakage
+    return _REPEAT.sub("", features.name if features else ""), len(leakage.overlapping)
+
+
+def _contrast(first: _Arm, second: _Arm) -> dict[str, Any] | None:
+    backbones = first.backbones + second.backbones
+    shared = set.intersection(*({one.episodes.fingerprint for one in own} for own in backbones))
+    if not shared:
+        return None
+    single, differences = len(backbones) == 2, {}
+    for metric in METRICS:
+        one, other = (arm.sample(metric, shared, single) for arm in (first, second))
+        differences[metric] = estimate([one.minus(other)]) if single else estimate([one], [other])
+    pooled = differences["pooled"]
+    if first.seen:
+        finding = "leak found" if pooled.low > 0 else "no leak found"
+    else:
+        finding = "control: they differ" if pooled.significant else "control: no difference found"
+    return {
+        "backbone": first.name,
+        "less": second.name,
+        "novel classes seen": f"{first.seen} of {len(backbones[0][0].split.novel)}",
+        "backbones": f"{len(first.backbones)} and {len(second.backbones)}",
+        **{f"{metric} @0.5": difference for metric, difference in differences.items()},
+        "finding": finding,
+    }
+
+
+def class_table(study: Study) -> Table:
+    rows = []
+    for track, entry, results in study.runs():
+        leakage, aps = results[0].leakage, [class_aps(result, "pooled") for result in results]
+        for name in sorted({name for own in aps for name in own}):
+            rows.append(
+                _naming(track, entry, results)
+                | {"class": name, "to pretraining": leakage.relations.get(name, "unknown")}
+                | {"to base": leakage.base_relations.get(name, "unknown")}
+                | {"pooled AP @0.5": Score.of(own[name] for own in aps if name in own)}
+                | {"over": counted(sum(name in own for own in aps), "seed")}
+            )
+    title = f"{study.title}: AP by each novel class's closest relation"
+    return Table("class_ap_by_relation", title, "± is the sample standard deviation.", rows)
+
+
+def share_table(study: Study) -> Table:
+    rows = []
+    for track, entry, results in study.runs():
+        leakage, novel = results[0].leakage, len(results[0].split.novel)
+        near_base = sum(overlaps(one, "strict") for one in leakage.base_relations.values())
+        rows.append(
+            _naming(track, entry, results)
+            | {"leakage": leakage.status}
+            | {"overlap pretraining": Score(len(leakage.overlapping) / novel)}
+            | {"overlap base": Score(near_base / novel)}
+            | {f"{metric} @0.5": spread(results, metric) for metric in METRICS}
+            | {"over": counted(len(results), "seed")}
+        )
+    return Table(
+        "map_by_overlap",
+        f"{study.title}: mAP against the share of novel classes that overlap",
+        "Under unknown pretraining the share is a lower bound. ± is the sample standard deviation.",
+        rows,
+    )
+
+
+def _naming(track: Track, entry: Entry, results: list[Result]) -> dict[str, Any]:
+    return {
+        "features": track.features_name,
+        "method": entry.label,
+        "shots": results[0].episodes.shots,
+        "split": results[0].split.name,
+    }
