@@ -17,6 +17,10 @@ class Backbone(nn.Module):
     window: int
     stride: int
     fps: float
+    #: How many of the first layers end-to-end training leaves as they are.
+    frozen: int = 0
+    #: The share of the heads' learning rate at which it trains the others.
+    rate: float = 1
     pretrained_on: list[str | Vocabulary]
 
     def forward(self, clips: Tensor) -> Tensor:

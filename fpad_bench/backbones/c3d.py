@@ -28,6 +28,7 @@ class C3D(Backbone):
 
     window, stride = 16, 8
     mean: Tensor
+    deviation: Tensor
 
     def __init__(
         self, width: float = 1.0, framing: Framing = SPORTS1M_FRAMING, fps: float = 25
@@ -36,6 +37,7 @@ class C3D(Backbone):
         self.width, self.framing, self.fps = width, framing, fps
         self.name, self.pretrained_on = "random C3D", []
         self.register_buffer("mean", torch.tensor([102.0, 98.0, 90.0]))
+        self.register_buffer("deviation", torch.tensor(64.0))
         self.channels = 3
         self.convolutions = nn.ModuleDict()
         for name, full, _ in LAYERS:
@@ -48,14 +50,16 @@ class C3D(Backbone):
             if isinstance(layer, nn.Conv3d | nn.Linear) and layer.bias is not None:
                 nn.init.kaiming_normal_(layer.weight)
                 nn.init.zeros_(layer.bias)
-        self.get_parameter("convolutions.conv1.weight").data /= 255
         self.convolutions.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+
+    def pixels(self, frames: Tensor) -> Tensor:
+        """Frames are stored channels-last already, which is the order that convolves fastest."""
+        return ((frames.to(self.device) - self.mean) / self.deviation).permute(0, 4, 1, 2, 3)
 
     def conv5b(self, frames: Tensor) -> Tensor:
         """From bytes, clip × time × row × column × RGB, to clip × channel × time/8 × 7 × 7."""
         with mixed_precision(self.device):
-            # Frames are stored channels-last already, which is the order that convolves fastest.
-            x = (frames.to(self.device) - self.mean).permute(0, 4, 1, 2, 3)
+            x = self.pixels(frames)
             for (_, _, pooling), layer in zip(LAYERS, self.convolutions.values(), strict=True):
                 x = F.conv3d(x, layer.weight, padding=1)
                 # The maximum commutes with the bias and ReLU, which then have far less to touch.

@@ -1,8 +1,12 @@
-"""Backbones by name. Importing this does not import torch."""
+"""Backbones by name, as in `c3d.pickle,fps=6,frozen=2`. Importing this does not import torch."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+from msgspec import Meta
 
 from fpad_bench.common.errors import UserError
 
@@ -14,42 +18,67 @@ BACKBONES = {
     "xclip": "X-CLIP, frozen: web data, then Kinetics-400",
     "dinov2": "DINOv2, frozen: web images, with ImageNet among them",
     "OWNER/MODEL": "another X-CLIP or DINOv2, on the Hugging Face hub or in a folder",
-    "random-c3d[:WIDTH]": "C3D with random weights, at a share of its full width",
+    "random-c3d": "C3D with random weights",
 }
 _HUB_NAMES = {"xclip": "microsoft/xclip-base-patch32", "dinov2": "facebook/dinov2-small"}
 _CHECKPOINT_SUFFIXES = {".safetensors", ".pickle", ".pkl", ".pth", ".pt"}
 
 
-def load_backbone(
-    name: str | Path, device: str = "cpu", *, fps: float | None = None, stride: int | None = None
-) -> "Backbone":
-    """One of `BACKBONES`. `fps`, and `stride` in frames, replace its own."""
-    if fps is not None and not 0.01 <= fps <= 240:
-        raise UserError(f"fps must be from 0.01 to 240, not {fps}.")
+class _Options(msgspec.Struct, forbid_unknown_fields=True):
+    fps: Annotated[float, Meta(ge=0.01, le=240)] | None = None
+    stride: Annotated[int, Meta(ge=1)] | None = None
+    frozen: Annotated[int, Meta(ge=0, le=8)] = 0
+    rate: Annotated[float, Meta(gt=0, le=1)] = 1
+    width: Annotated[float, Meta(ge=0.01, le=1)] | None = None
+
+
+def split_options(backbone: str | Path) -> tuple[str, dict[str, str]]:
+    name, options = str(backbone), {}
+    while last := re.fullmatch(r"(.+),\s*(\w+)\s*=\s*([\w.-]*)\s*", name):
+        name, options = last[1], {last[2].lower(): last[3]} | options
+    return name, options
+
+
+def with_defaults(backbone: str | Path, defaults: Mapping[str, object]) -> str:
+    name, options = split_options(backbone)
+    return name + "".join(f",{key}={value}" for key, value in {**defaults, **options}.items())
+
+
+def load_backbone(backbone: str | Path, device: str = "cpu") -> "Backbone":
+    """One of `BACKBONES`, with any options after commas."""
+    name, given = split_options(backbone)
+    try:
+        options = msgspec.convert(given, _Options, strict=False)
+    except msgspec.ValidationError as error:
+        known = ", ".join(_Options.__struct_fields__)
+        raise UserError(f"{backbone}: {error}. A backbone's options are {known}.") from error
     from fpad_bench.backbones.devices import pick_device
 
     chosen = pick_device(device)
-    backbone = _load(name).to(chosen).eval()
-    if stride is not None and not 1 <= stride <= backbone.window:
-        raise UserError(f"stride must be from 1 to {backbone.window} frames, not {stride}.")
-    backbone.fps, backbone.stride = fps or backbone.fps, stride or backbone.stride
-    return backbone
+    model = _load(name, options.width).to(chosen).eval()
+    model.fps, model.stride = options.fps or model.fps, options.stride or model.stride
+    model.frozen, model.rate = options.frozen, options.rate
+    if model.stride > model.window:
+        raise UserError(f"{backbone}: the stride is longer than the window ({model.window}).")
+    return model
 
 
-def _load(name: str | Path) -> "Backbone":
-    text, path = str(name), Path(name).expanduser()
-    if random := re.fullmatch(r"random-c3d(?::(1(?:\.0*)?|0?\.0?[1-9]\d*))?", text.lower()):
+def _load(name: str, width: float | None) -> "Backbone":
+    path = Path(name).expanduser()
+    if name.lower() == "random-c3d":
         from fpad_bench.backbones.c3d import random_c3d
 
-        return random_c3d(float(random[1] or 1))
+        return random_c3d(width or 1)
+    if width:
+        raise UserError(f"{name} has a width of its own. Only random-c3d takes one.")
     if path.is_file():
         from fpad_bench.backbones.checkpoints import load_c3d
 
         return load_c3d(path)
-    short = _HUB_NAMES.get(text.lower().replace("-", ""))
-    on_hub = re.fullmatch(r"\w[\w.-]*/[\w.-]+", text) and path.suffix not in _CHECKPOINT_SUFFIXES
+    short = _HUB_NAMES.get(name.lower().replace("-", ""))
+    on_hub = re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) and path.suffix not in _CHECKPOINT_SUFFIXES
     if short or on_hub or path.is_dir():
         from fpad_bench.backbones.hub import load_hub_backbone
 
-        return load_hub_backbone(short or text)
+        return load_hub_backbone(short or name)
     raise UserError(f"{name}: neither a file nor a backbone. Use one of {', '.join(BACKBONES)}.")

@@ -10,6 +10,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from fpad_bench.backbones.base import Backbone
 from fpad_bench.backbones.c3d import C3D, LAYERS
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import atomic_path
@@ -17,6 +18,8 @@ from fpad_bench.data.video import Framing
 from fpad_bench.overlap.vocabularies import Vocabulary
 
 _CARD_KEY = "fpad_bench/c3d"
+# Where a saved end-to-end model keeps its C3D.
+_IN_A_MODEL = "trunk.c3d."
 _OURS = [f"convolutions.{name}" for name, _, _ in LAYERS] + ["fc6"]
 _SPORTS1M_CLASSES = 487
 
@@ -29,10 +32,6 @@ class C3DCard(msgspec.Struct):
     framing: Framing
     fps: float
     pretrained_on: list[str | Vocabulary]
-
-    @classmethod
-    def of(cls, model: C3D) -> "C3DCard":
-        return cls(model.name, model.width, model.framing, model.fps, model.pretrained_on)
 
     def build(self) -> C3D:
         model = C3D(self.width, self.framing, self.fps)
@@ -81,11 +80,15 @@ _LAYOUTS = [
 ]
 
 
+def card_metadata(model: Backbone) -> dict[str, str]:
+    card = msgspec.convert(model, C3DCard, from_attributes=True)
+    return {_CARD_KEY: msgspec.json.encode(card).decode()}
+
+
 def save_c3d(model: C3D, path: Path) -> None:
     weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    card = msgspec.json.encode(C3DCard.of(model)).decode()
     with atomic_path(path) as scratch:
-        safetensors.torch.save_file(weights, scratch, {_CARD_KEY: card})
+        safetensors.torch.save_file(weights, scratch, card_metadata(model))
 
 
 def load_c3d(path: Path) -> C3D:
@@ -94,6 +97,8 @@ def load_c3d(path: Path) -> C3D:
         model, weights = _from_public(path, weights)
     else:
         model = card.build()
+        inner = [name for name in weights if name.startswith(_IN_A_MODEL)]
+        weights = {name.removeprefix(_IN_A_MODEL): weights[name] for name in inner} or weights
         _check_keys(path, set(weights), set(model.state_dict()))
     for name, wanted in model.state_dict().items():
         if weights[name].shape != wanted.shape:
@@ -144,7 +149,7 @@ def _from_public(path: Path, weights: dict[str, Tensor]) -> tuple[C3D, dict[str,
         for our, their in zip(_OURS, layout.layers, strict=False)
         for part in ("weight", "bias")
     }
-    ours["mean"] = torch.tensor(layout.mean)
+    ours |= {"mean": torch.tensor(layout.mean), "deviation": torch.tensor(1.0)}
     if layout.is_bgr:
         ours["mean"] = ours["mean"].flip(0)
         ours["convolutions.conv1.weight"] = ours["convolutions.conv1.weight"].flip(1)

@@ -71,7 +71,7 @@ def _train(model: C3D, clips: Tensor, labels: Tensor, steps: int) -> float:
     for _ in track(range(steps), "pretraining"):
         chosen = torch.randint(len(labels), (_BATCH,))
         frames = clips[chosen].roll(torch.randint(SIDE, (2,)).tolist(), (2, 3))
-        x = (frames[..., torch.randperm(3)] - model.mean).permute(0, 4, 1, 2, 3)
+        x = model.pixels(frames[..., torch.randperm(3)])
         x = F.avg_pool3d(x, (1, _SHRINK, _SHRINK)).contiguous(memory_format=torch.channels_last_3d)
         scores = head(pool_space(body(x)).amax(2).flatten(1))
         optimiser.zero_grad()

@@ -29,14 +29,16 @@ def row_count(backbone: Backbone, duration: float) -> int:
     return 1 + max(0, math.ceil((duration - window) / stride - 1e-6))
 
 
+def block_count(backbone: Backbone, duration: float) -> int:
+    return math.ceil(row_count(backbone, duration) / _block_rows(backbone))
+
+
 def window_features(backbone: Backbone, path: Path, duration: float) -> Iterator[NDArray]:
     """Blocks of rows. The video's last frame fills up its last window."""
     window, stride, rows = backbone.window, backbone.stride, row_count(backbone, duration)
     # A frame stands for the middle of its tick, so that a row is centred where its grid says.
     times = ((tick + 0.5) / backbone.fps for tick in range((rows - 1) * stride + window))
-    pixels = _CPU_BATCH_PIXELS if backbone.device.type == "cpu" else _GPU_BATCH_PIXELS
-    most = max(1, pixels // (window * backbone.framing.side**2))
-    for block in prefetched(_blocks(stream_frames(path, times, backbone.framing), backbone, most)):
+    for block in prefetched(_blocks(stream_frames(path, times, backbone.framing), backbone)):
         with _ON_DEVICE, torch.inference_mode():
             # Windows overlap, so they are cut after the frames have reached the device.
             frames = torch.from_numpy(block).to(backbone.device)
@@ -44,9 +46,14 @@ def window_features(backbone: Backbone, path: Path, duration: float) -> Iterator
         yield features.cpu().numpy()
 
 
-def _blocks(frames: Iterable[Frames], backbone: Backbone, windows: int) -> Iterator[Frames]:
-    """Runs of frames that hold so many windows each; the last may hold fewer."""
-    frames = iter(frames)
+def _block_rows(backbone: Backbone) -> int:
+    pixels = _CPU_BATCH_PIXELS if backbone.device.type == "cpu" else _GPU_BATCH_PIXELS
+    return max(1, pixels // (backbone.window * backbone.framing.side**2))
+
+
+def _blocks(frames: Iterable[Frames], backbone: Backbone) -> Iterator[Frames]:
+    """Runs of frames that hold a batch of windows each; the last may hold fewer."""
+    frames, windows = iter(frames), _block_rows(backbone)
     block = list(itertools.islice(frames, (windows - 1) * backbone.stride + backbone.window))
     while len(block) >= backbone.window:
         yield np.stack(block)

@@ -11,12 +11,14 @@ from fpad_bench.common.progress import note
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dataset", required=True)
-    parser.add_argument("--backbone", required=True, help=f"one of {', '.join(BACKBONES)}")
+    parser.add_argument(
+        "--backbone",
+        required=True,
+        help=f"one of {', '.join(BACKBONES)}; may end in ,fps=N or ,stride=N",
+    )
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="default: the data set's features/<backbone>"
     )
-    parser.add_argument("--fps", type=float, help="frames a second (default: the backbone's)")
-    parser.add_argument("--stride", type=int, help="frames between rows (default: the backbone's)")
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
     add_data(parser)
     add_json(parser)
@@ -25,8 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     from fpad_bench.runs.extract import extract
 
-    options = {name: getattr(args, name) for name in ("data", "out", "fps", "stride", "device")}
-    result = extract(args.dataset, args.backbone, **options)
+    result = extract(args.dataset, args.backbone, data=args.data, out=args.out, device=args.device)
     if args.json:
         print_json(result)
     else:

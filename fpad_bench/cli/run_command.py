@@ -19,6 +19,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="override a setting of the method's recipe; may be repeated",
     )
+    parser.add_argument(
+        "--backbone",
+        help="train end to end on raw video, from this C3D checkpoint or from random-c3d",
+    )
+    parser.add_argument(
+        "--save-model", type=Path, metavar="FILE", help="also save the model, for `detect`"
+    )
     parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
     parser.add_argument(
         "--out", type=Path, default="results", help="the results folder (default: results)"
@@ -30,6 +37,7 @@ def execute(args: argparse.Namespace) -> None:
     from fpad_bench.runs.run import run
 
     options = episode_options(args) | {"settings": dict(args.set), "device": args.device}
+    options |= {"backbone": args.backbone, "save_model": args.save_model}
     print_run(*run(args.model, out=args.out, **options), as_json=args.json)
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fpad_bench.common.errors import UserError
+from fpad_bench.common.errors import UserError, examples
 from fpad_bench.data.dataset import Dataset
 from fpad_bench.data.names import VIDEO_SUFFIXES, canonical_id, find_id
 
@@ -39,3 +39,16 @@ def find_videos(dataset: Dataset) -> dict[str, Path]:
             f"Each is named after its id, such as {min(wanted)}.mp4."
         )
     return files
+
+
+def find_examples(folder: Path) -> dict[str, list[Path]]:
+    """Clips by class: a folder for each class, or else the clips of one class."""
+    if not folder.is_dir():
+        raise UserError(f"{folder}: not a folder. Give one with a folder of clips for each class.")
+    inner = [path for path in sorted(folder.glob("[!.]*")) if path.is_dir()]
+    if inner and (loose := [path for path in videos_in(folder) if path.parent == folder]):
+        raise UserError(f"{loose[0]}: lies in no class's folder. Move it into one, or elsewhere.")
+    classes = {path.name: videos_in(path) for path in inner or [folder.resolve()]}
+    if empty := [name for name, clips in classes.items() if not clips]:
+        raise UserError(f"{folder}: no clips of {examples(empty)} ({', '.join(VIDEO_SUFFIXES)}).")
+    return classes

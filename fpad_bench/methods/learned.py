@@ -8,12 +8,16 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from fpad_bench.backbones.devices import decoding_threads, pick_device
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import track
+from fpad_bench.data.video_prefetch import mapped_ahead
 from fpad_bench.methods.batches import Batch, BatchSampler
 from fpad_bench.methods.feature_trunk import FeatureTrunk
 from fpad_bench.methods.method import Method, Setup, State
 from fpad_bench.methods.trunk import Trunk
+from fpad_bench.methods.video_checkpoint import Checkpoint
+from fpad_bench.methods.video_trunk import VideoTrunk
 from fpad_bench.protocol.views import Clip, TrainingSet
 
 _GRADIENT_NORM = 10.0
@@ -27,7 +31,7 @@ class LearnedMethod(Method):
 
     def __init__(self, settings: Any, setup: Setup) -> None:
         super().__init__(settings, setup)
-        self.device = _device(setup.device)
+        self.device = pick_device(setup.device)
         self._initialise(seed=0)
 
     def build(self, trunk: Trunk) -> nn.Module:
@@ -51,11 +55,13 @@ class LearnedMethod(Method):
             self.trunk.fit(data)
             self.network.train()
             optimiser = self._optimiser()
-            batches = BatchSampler(data, self.trunk, settings)
-            for step in track(range(settings.steps), "Training"):
+            checkpoint = Checkpoint(self.setup.checkpoint, self.network, optimiser)
+            steps = range(checkpoint.resume(), settings.steps)
+            batches = self._batches(data, steps)
+            for step, batch in zip(track(steps, "Training"), batches, strict=True):
                 for group in optimiser.param_groups:
-                    group["lr"] = self._learning_rate(step)
-                loss = sum(self.losses(batches[step].to(self.device), step).values())
+                    group["lr"] = self._learning_rate(step) * group["share"]
+                loss = sum(self.losses(batch.to(self.device), step).values())
                 if not torch.isfinite(loss):
                     raise UserError(
                         f"The loss turned {loss.item()} at step {step + 1}, so nothing was saved. "
@@ -65,6 +71,8 @@ class LearnedMethod(Method):
                 loss.backward()
                 nn.utils.clip_grad_norm_(self.network.parameters(), _GRADIENT_NORM, foreach=True)
                 optimiser.step()
+                checkpoint.save_if_due(step + 1)
+            checkpoint.discard()
             self.network.eval()
 
     def state(self) -> State:
@@ -97,15 +105,32 @@ class LearnedMethod(Method):
     def _initialise(self, seed: int) -> None:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
-            assert self.setup.feature_width is not None
-            self.trunk: Trunk = FeatureTrunk(self.setup.feature_width, self.settings)
+            self.trunk = self._trunk()
             self.heads: Any = self.build(self.trunk)
         self.network = nn.ModuleDict({"trunk": self.trunk, "heads": self.heads})
         self.network.to(self.device).eval()
         torch.manual_seed(seed)
 
+    def _trunk(self) -> Trunk:
+        if self.setup.backbone:
+            return VideoTrunk(self.setup.backbone)
+        assert self.setup.feature_width is not None
+        return FeatureTrunk(self.setup.feature_width, self.settings)
+
+    def _batches(self, data: TrainingSet, steps: range) -> Iterator[Batch]:
+        """Video is decoded ahead, while the network computes."""
+        draw = BatchSampler(data, self.trunk, self.settings).__getitem__
+        if self.setup.backbone:
+            return mapped_ahead(draw, steps, decoding_threads(self.device))
+        return map(draw, steps)
+
     def _optimiser(self) -> torch.optim.Optimizer:
-        parameters, decay = self.network.parameters(), self.settings.weight_decay
+        share = self.trunk.c3d.rate if isinstance(self.trunk, VideoTrunk) else 1
+        parameters = [
+            {"params": self.trunk.parameters(), "share": share},
+            {"params": self.heads.parameters(), "share": 1},
+        ]
+        decay = self.settings.weight_decay
         if self.settings.optimiser == "sgd":
             return torch.optim.SGD(parameters, momentum=0.9, weight_decay=decay)
         return torch.optim.AdamW(parameters, weight_decay=decay, fused=True)
@@ -124,12 +149,3 @@ class LearnedMethod(Method):
             yield
         finally:
             torch.set_num_threads(before)
-
-
-def _device(name: str) -> torch.device:
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    try:
-        return torch.empty(0, device=name).device
-    except (RuntimeError, AssertionError) as error:
-        raise UserError(f"The device {name!r} cannot be used: {error}") from error

@@ -1,14 +1,23 @@
 """The trunk over raw video: one C3D for the queries and the supports (the paper's section 3.1)."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from fpad_bench.backbones.c3d import C3D, FRAMES_PER_CELL, pool_space
-from fpad_bench.methods.trunk import EXAMPLE_STEPS, Trunk
+from fpad_bench.backbones.catalogue import load_backbone
+from fpad_bench.backbones.devices import decoding_threads
+from fpad_bench.data.video_prefetch import mapped_ahead
+from fpad_bench.methods.trunk import EXAMPLE_STEPS, Buffer, Trunk
 from fpad_bench.protocol.views import Clip
 
-_TEST_BATCH_PIXELS = 8 * 32**2
+_TOO_SMALL_FOR_THREADS = 32
+_CHUNK_CELLS = 64
+# A cell of conv5b sees 30 frames to either side of its own.
+_MARGIN_CELLS = 4
 
 
 class VideoTrunk(Trunk):
@@ -16,13 +25,15 @@ class VideoTrunk(Trunk):
 
     spatial = True
 
-    def __init__(self, c3d: C3D, frozen_layers: int) -> None:
+    def __init__(self, backbone: str) -> None:
         super().__init__()
+        c3d = load_backbone(backbone)
+        assert isinstance(c3d, C3D)
         self.c3d = c3d
         self.context_channels = c3d.channels
         self.pooled_width, self.embedding_width = c3d.fc6.in_features, c3d.fc6.out_features
-        self.test_batch = max(_TEST_BATCH_PIXELS // c3d.framing.side**2, 1)
-        for layer in list(c3d.convolutions.values())[:frozen_layers]:
+        self.threads = 1 if c3d.framing.side <= _TOO_SMALL_FOR_THREADS else None
+        for layer in list(c3d.convolutions.values())[: c3d.frozen]:
             layer.requires_grad_(False)
 
     @property
@@ -51,3 +62,29 @@ class VideoTrunk(Trunk):
 
     def embed(self, pooled: Tensor) -> Tensor:
         return self.c3d.fc6(pooled).relu()
+
+    def buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
+        """Half-overlapping buffers, cut from one pass of C3D over the clip."""
+        last = max(self.length(clip) - cells, 0)
+        firsts = [*range(0, last, max(cells // 2, 1)), last]
+        chunks = self._chunks(clip, last + cells)
+        held, own_from = next(chunks), -np.inf
+        for first, following in pairwise([*firsts, None]):
+            while held.shape[2] < cells:
+                held = torch.cat([held, next(chunks)], dim=2)
+            own_to = np.inf if following is None else (first + following + cells) / 2
+            yield [Buffer(first, own_from, own_to)], held[:, :, :cells]
+            held, own_from = held[:, :, (following or first) - first :], own_to
+
+    def _chunks(self, clip: Clip, length: int) -> Iterator[Tensor]:
+        """The map of `length` cells in parts, which join up as if they were computed as one."""
+
+        def decode(first: int) -> tuple[Tensor, int]:
+            low = max(first - _MARGIN_CELLS, 0)
+            high = min(first + _CHUNK_CELLS + _MARGIN_CELLS, length)
+            seconds = low * self.cell_seconds, high * self.cell_seconds
+            return self.read(clip, *seconds, high - low, None), first - low
+
+        firsts = range(0, length, _CHUNK_CELLS)
+        for frames, margin in mapped_ahead(decode, firsts, decoding_threads(self.device)):
+            yield self(frames[None])[:, :, margin : margin + _CHUNK_CELLS]

@@ -1,9 +1,16 @@
 """Rows of segments along a time axis, for truth and detections alike."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fpad_bench.common.files import atomic_path
+
+if TYPE_CHECKING:
+    from fpad_bench.runs.detect import Found
 
 TRUTH, CORRECT, WRONG, DETECTED = "#333333", "#009E73", "#D55E00", "#0072B2"
 _ROW_HEIGHT = 0.7
@@ -46,6 +53,20 @@ def draw_timeline(axes: Axes, rows: Sequence[tuple[str, Sequence[Bar]]], duratio
     axes.spines[["top", "right", "left"]].set_visible(False)
     axes.grid(axis="x", color="#DDDDDD")
     axes.set_axisbelow(True)
+
+
+def save_timeline(found: "Found", path: Path) -> None:
+    """A picture of what `detect` found, with a row for each class."""
+    rows: dict[str, list[Bar]] = {label: [] for label in found.examples}
+    for one in found.segments:
+        rows[one.label].append(Bar(one.start, one.end, caption=f"{one.score:.2f}"))
+    figure = Figure(figsize=(10, 1.1 + 0.4 * len(rows)), layout="constrained")
+    axes = figure.subplots()
+    draw_timeline(axes, list(rows.items()), found.duration)
+    title = f"{Path(found.video).name}: {found.method}, scores of {found.threshold:.2f} or more"
+    axes.set_title(title + " (synthetic training)" * found.synthetic, loc="left", parse_math=False)
+    with atomic_path(path) as scratch:
+        figure.savefig(scratch, dpi=150)
 
 
 def _lanes(bars: Sequence[Bar]) -> list[int]:

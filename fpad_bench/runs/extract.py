@@ -1,6 +1,5 @@
 """Videos to a feature folder that says what its backbone was trained on."""
 
-import os
 import re
 import threading
 from collections.abc import Mapping
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from fpad_bench.backbones.base import Backbone
 
 _OWN_CLASSES_FILE = "pretraining_classes.txt"
-_MOST_DECODERS = 16
 
 
 class Extraction(msgspec.Struct):
@@ -45,28 +43,22 @@ def extract(
     *,
     data: str | Path | None = None,
     out: str | Path | None = None,
-    fps: float | None = None,
-    stride: int | None = None,
     device: str = "auto",
 ) -> Extraction:
-    """Write features of all the data set's videos; a second call does only what is left.
-
-    `fps`, and `stride` in frames, default to the backbone's own.
-    """
+    """Write features of all the data set's videos; a second call does only what is left."""
     loaded = load_dataset(dataset, data)
     files = find_videos(loaded)
-    model = load_backbone(backbone, device, fps=fps, stride=stride)
-    name = re.sub(r"[^\w.-]+", "-", Path(backbone).name.removesuffix(".safetensors"))
-    result = write_features(model, files, Path(out or loaded.folder / "features" / name))
+    model = load_backbone(backbone, device)
+    name = re.sub(r"[^\w-]+", "-", Path(backbone).name.replace(".safetensors", "")).strip("-")
+    result = _write_features(model, files, Path(out or loaded.folder / "features" / name))
     result.missing = len(loaded.training) + len(loaded.test) - len(files)
     return result
 
 
 def feature_card(backbone: "Backbone") -> FeatureCard:
-    lineage = backbone.pretrained_on
     return FeatureCard(
         backbone=backbone.name,
-        pretrained_on=[one if isinstance(one, str) else _OWN_CLASSES_FILE for one in lineage],
+        pretrained_on=lineage_names(backbone),
         stride_frames=float(backbone.stride),
         window_frames=float(backbone.window),
         fps=float(backbone.fps),
@@ -74,23 +66,31 @@ def feature_card(backbone: "Backbone") -> FeatureCard:
     )
 
 
-def write_features(backbone: "Backbone", files: Mapping[str, Path], folder: Path) -> Extraction:
+def lineage_names(backbone: "Backbone") -> list[str]:
+    """Vocabularies by name. One file, from `write_own_classes`, stands for all that have none."""
+    names = (one if isinstance(one, str) else _OWN_CLASSES_FILE for one in backbone.pretrained_on)
+    return list(dict.fromkeys(names))
+
+
+def write_own_classes(backbone: "Backbone", folder: Path) -> None:
+    own = (one.classes for one in backbone.pretrained_on if not isinstance(one, str))
+    if names := sorted({name for classes in own for name in classes}):
+        write_bytes(folder / _OWN_CLASSES_FILE, "".join(f"{name}\n" for name in names).encode())
+
+
+def _write_features(backbone: "Backbone", files: Mapping[str, Path], folder: Path) -> Extraction:
+    from fpad_bench.backbones.devices import decoding_threads
+
     result = Extraction(str(folder), feature_card(backbone))
     _claim(folder, result.card)
-    own = [
-        name for one in backbone.pretrained_on if not isinstance(one, str) for name in one.classes
-    ]
-    if own:
-        write_bytes(folder / _OWN_CLASSES_FILE, "".join(f"{name}\n" for name in own).encode())
+    write_own_classes(backbone, folder)
     targets = {video: folder / f"{video}.npy" for video in files}
     left = [video for video in files if not _is_newer(targets[video], files[video])]
     result.kept = len(files) - len(left)
     stopped = threading.Event()
-    # One decoder is far slower than a GPU; on a CPU the network needs the cores itself.
-    decoders = min(os.cpu_count() or 1, _MOST_DECODERS) if backbone.device.type == "cuda" else 1
-    with ThreadPoolExecutor(decoders) as pool:
+    with ThreadPoolExecutor(decoding_threads(backbone.device)) as pool:
         jobs = {
-            video: pool.submit(_write_rows, backbone, files[video], targets[video], stopped)
+            video: pool.submit(write_rows, backbone, files[video], targets[video], stopped)
             for video in left
         }
         try:
@@ -122,13 +122,19 @@ def _is_newer(target: Path, video: Path) -> bool:
     return target.is_file() and target.stat().st_mtime >= video.stat().st_mtime
 
 
-def _write_rows(backbone: "Backbone", video: Path, target: Path, stopped: threading.Event) -> None:
-    from fpad_bench.backbones.windows import row_count, window_features
+def write_rows(
+    backbone: "Backbone", video: Path, target: Path, stopped: threading.Event | None = None
+) -> None:
+    """One video's features as a .npy file, block by block. `stopped` is for work on a thread."""
+    from fpad_bench.backbones.windows import block_count, row_count, window_features
 
     duration = video_duration(video)
+    blocks = window_features(backbone, video, duration)
+    if not stopped:
+        blocks = track(blocks, video.name, block_count(backbone, duration))
     with atomic_path(target) as scratch, scratch.open("wb") as file:
-        for rows in window_features(backbone, video, duration):
-            if stopped.is_set():
+        for rows in blocks:
+            if stopped and stopped.is_set():
                 raise InterruptedError
             if not file.tell():
                 shape = row_count(backbone, duration), rows.shape[1]

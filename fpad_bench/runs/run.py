@@ -11,6 +11,7 @@ from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.runs.analysis import assess
 from fpad_bench.runs.benchmark import Benchmark
+from fpad_bench.runs.detect_model import write_model
 from fpad_bench.runs.job import Job, prepare, versions
 from fpad_bench.runs.record import Record, save_record
 from fpad_bench.runs.results import Result, Times
@@ -25,10 +26,18 @@ class Run(NamedTuple):
 
 
 def run(
-    model: str | type[Method], dataset: str, *, out: str | Path = "results", **options: Any
+    model: str | type[Method],
+    dataset: str,
+    *,
+    out: str | Path = "results",
+    save_model: str | Path | None = None,
+    **options: Any,
 ) -> Run:
     """Run a method and save its result under `out`. `options` are the fields of RunSpec."""
-    return execute(prepare(RunSpec(model=model, dataset=dataset, **options)), Path(out))
+    job = prepare(RunSpec(model=model, dataset=dataset, **options))
+    if save_model:
+        write_model(job, Path(save_model))
+    return execute(job, Path(out))
 
 
 def execute(job: Job, out: Path) -> Run:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.dataset import Dataset
 from fpad_bench.data.features.store import feature_names, open_features
+from fpad_bench.data.video_files import find_videos
 from fpad_bench.protocol.sources import BlindSource, FeatureSource, Source
+from fpad_bench.runs.raw_video import BlindVideoSource, VideoSource, backbone_for, describe_backbone
 from fpad_bench.runs.results import Features
 from fpad_bench.runs.spec import EpisodeChoice, RunSpec
 
@@ -23,7 +25,7 @@ class Inputs(NamedTuple):
 def open_inputs(dataset: Dataset, choice: EpisodeChoice, accepted: Collection[str]) -> Inputs:
     """`accepted` is the method's `inputs`."""
     if isinstance(choice, RunSpec) and choice.backbone:
-        raise UserError("This method does not run on raw video. Use `extract`, then --features.")
+        return _video_inputs(dataset, choice, choice.backbone, accepted)
     if not accepted and choice.features is None and len(feature_names(dataset)) != 1:
         return Inputs(Source(dataset))
     if accepted and "features" not in accepted:
@@ -41,3 +43,17 @@ def open_inputs(dataset: Dataset, choice: EpisodeChoice, accepted: Collection[st
         hash=found.digest(videos),
     )
     return Inputs(FeatureSource(dataset, found), features, found.folder)
+
+
+def _video_inputs(
+    dataset: Dataset, choice: RunSpec, backbone: str, accepted: Collection[str]
+) -> Inputs:
+    if choice.features:
+        raise UserError("Give --backbone to run on raw video, or --features, but not both.")
+    if accepted and "video" not in accepted:
+        raise UserError("This method does not run on raw video. Use `extract`, then --features.")
+    files = find_videos(dataset)
+    if not accepted:
+        return Inputs(BlindVideoSource(dataset, files))
+    features, folder = describe_backbone(backbone_for(dataset.name, backbone))
+    return Inputs(VideoSource(dataset, files), features, folder)

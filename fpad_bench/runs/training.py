@@ -11,6 +11,7 @@ from fpad_bench.methods.method import Method, Setup
 from fpad_bench.protocol.training_set import training_videos
 from fpad_bench.protocol.views import TrainingSet
 from fpad_bench.runs.job import Job
+from fpad_bench.runs.raw_video import backbone_for
 
 
 def trained_method(job: Job) -> tuple[Method, bool]:
@@ -20,7 +21,7 @@ def trained_method(job: Job) -> tuple[Method, bool]:
     setup = Setup(
         device=job.spec.device,
         feature_width=features.width if features else None,
-        backbone=job.spec.backbone,
+        backbone=job.spec.backbone and backbone_for(job.spec.dataset, job.spec.backbone),
         checkpoint=path.with_suffix(".checkpoint"),
     )
     method = job.method(job.settings, setup)

@@ -98,9 +98,9 @@ def test_a_damaged_checkpoint_is_named(tmp_path, suffix):
 
 
 def test_random_weights_only_by_name():
-    for name in ("c3d", "weights/c3d.pth", "random-c3d:0"):
+    for name in ("c3d", "weights/c3d.pth"):
         with pytest.raises(UserError, match="neither a file nor a backbone"):
             load_backbone(name)
-    model = load_backbone("random-c3d:0.05")
+    model = load_backbone("random-c3d,width=0.05")
     assert (model.name, model.pretrained_on) == ("random C3D", [])
-    assert model.digest() == load_backbone("random-c3d:0.05").digest()
+    assert model.digest() == load_backbone("random-c3d,width=0.05").digest()

@@ -10,7 +10,7 @@ from fpad_bench.data.toy.drawing import Act, draw
 
 
 def test_the_checkpoint_tells_its_classes_apart_and_lists_them(tmp_path):
-    classes = ["Blinking", "ascending"]
+    classes = ["Blinking", "ascent"]
     pretrain_c3d(classes, tmp_path / "c3d.safetensors", steps=40)
     model = load_backbone(tmp_path / "c3d.safetensors")
     assert [one.classes for one in model.pretrained_on] == [tuple(classes)]

@@ -62,8 +62,9 @@ def test_a_damaged_video_is_named_and_the_rest_is_not_done_twice(cli, command, t
     assert (status, json.loads(out)["written"], json.loads(out)["kept"]) == (0, 1, 2)
 
 
-def test_other_settings_never_join_a_folder(cli, command):
+def test_other_weights_never_join_a_folder(cli, command):
     cli(*command)
-    status, _, err = cli(*command, "--fps", 4)
+    save_c3d(C3D(1 / 16, Framing(16, 16, 16), 8), command[-1])
+    status, _, err = cli(*command)
     assert status == 2
     assert "Give another folder" in err

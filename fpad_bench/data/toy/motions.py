@@ -63,14 +63,14 @@ CLASSES: dict[str, Motion] = {
 
 # Pretraining classes that are a class of the data set under another name, or the same one.
 ALIASES = {
-    "ascending": "Rising",
-    "descending": "Falling",
+    "ascent": "Rising",
+    "fall": "Falling",
     "bouncing": "Bouncing",
-    "shuddering": "Shivering",
-    "whirling": "Spinning",
+    "trembling": "Shivering",
+    "spin": "Spinning",
     "rolling": "Rolling",
-    "pulsating": "Pulsing",
-    "flashing": "Blinking",
+    "pulsation": "Pulsing",
+    "winking": "Blinking",
     "hopping": "Hopping",
     "fading": "Fading",
 }

@@ -1,0 +1,70 @@
+"""`detect`: find activities in one video, given example clips."""
+
+import argparse
+from pathlib import Path
+
+from fpad_bench.backbones.catalogue import BACKBONES
+from fpad_bench.cli.shared import add_json, print_json, print_table
+from fpad_bench.common.files import write_json
+from fpad_bench.common.progress import note
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("video", type=Path, metavar="VIDEO")
+    parser.add_argument(
+        "--examples",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="a folder of trimmed clips for each class, or the clips of one class",
+    )
+    parser.add_argument("--model", type=Path, metavar="FILE", help="from `run --save-model`")
+    parser.add_argument("--backbone", help=f"one of {', '.join(BACKBONES)} (default: xclip)")
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        metavar="SCORE",
+        help="the lowest score to keep (default: halfway from a middling score to the best)",
+    )
+    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default="detections",
+        metavar="DIR",
+        help="the folder for the JSON file and the picture (default: detections)",
+    )
+    add_json(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    from fpad_bench.report.timeline import save_timeline
+    from fpad_bench.runs.detect import detect
+
+    options = {name: getattr(args, name) for name in ("model", "backbone", "threshold", "device")}
+    found = detect(args.video, args.examples, **options)
+    if args.json:
+        print_json(found)
+    else:
+        print_table(
+            ["start", "end", "label", "score"],
+            (
+                [_clock(one.start), _clock(one.end), one.label, f"{one.score:.3f}"]
+                for one in found.segments
+            ),
+        )
+    note(
+        f"{found.method} on {found.backbone}{', trained on synthetic data' * found.synthetic}. "
+        f"{found.below_threshold:,} more segments score under --threshold {found.threshold:g}."
+    )
+    if args.threshold is None:
+        note("That threshold is relative: the best match shows even if the activity never occurs.")
+    document, picture = (args.out / f"{args.video.name}.{kind}" for kind in ("json", "png"))
+    write_json(document, found)
+    save_timeline(found, picture)
+    note(f"Saved {document} and {picture}")
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    return f"{minutes}:{tenths / 10:04.1f}"

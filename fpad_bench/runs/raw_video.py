@@ -1,0 +1,123 @@
+"""Runs on raw video: clips that decode their frames, and the backbone that is trained on them."""
+
+import hashlib
+import tomllib
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from fpad_bench.backbones.catalogue import load_backbone, with_defaults
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.files import read_text
+from fpad_bench.common.hashing import digest
+from fpad_bench.common.locations import bundled, cache_root
+from fpad_bench.common.progress import note, track
+from fpad_bench.data.dataset import Dataset
+from fpad_bench.data.video import Frames, Framing, read_frames, video_duration
+from fpad_bench.metrics.segments import Floats
+from fpad_bench.protocol.sources import Source
+from fpad_bench.protocol.views import Clip
+from fpad_bench.runs.extract import lineage_names, write_own_classes
+from fpad_bench.runs.results import Features
+
+# The frame that starts just where a clip ends shows what was cut away.
+_BEFORE_THE_END = 0.003
+_HASHED_BYTES = 1 << 16
+# Real releases hold a few videos that were cut or re-encoded after they were annotated.
+_TOLERATED_SHARE = 0.1
+
+
+def video_clip(path: Path, start: float, end: float) -> Clip:
+    def frames(times: Floats, size: tuple[int, int]) -> Frames:
+        inside = (start + times).clip(max=max(end - _BEFORE_THE_END, start))
+        return read_frames(path, inside, Framing(*size))
+
+    return Clip(end - start, None, frames)
+
+
+class VideoSource(Source):
+    """Opens every file at once, so that a broken one is named before any training."""
+
+    def __init__(self, dataset: Dataset, files: Mapping[str, Path]) -> None:
+        super().__init__(dataset)
+        self._files = files
+        found = {video: video_duration(files[video]) for video in track(files, "Checking videos")}
+        stated = {video: one.duration for video, one in self._videos.items() if one.duration}
+        self._durations = found | stated
+        misfits = [
+            f"{files[video]} ({length:.1f} s, not {stated[video]:.1f} s)"
+            for video, length in found.items()
+            if abs(length - self._durations[video]) > 1 + 0.05 * length
+        ]
+        message = (
+            f"{len(misfits):,} videos do not last as long as annotated: {examples(misfits, 3)}."
+        )
+        if len(misfits) > _TOLERATED_SHARE * len(files):
+            raise UserError(f"{message} Use the uncut videos, and give times in seconds.")
+        if misfits:
+            note(message)
+
+    def has(self, video: str) -> bool:
+        return video in self._files
+
+    def digest(self, videos: Collection[str]) -> str:
+        return digest(
+            [super().digest(videos), [file_sample(self._files[v]) for v in sorted(videos)]]
+        )
+
+    def duration(self, video: str) -> float:
+        return self._durations[video]
+
+    def whole(self, video: str) -> Clip:
+        return self._clip(video, 0, self.duration(video))
+
+    def part(self, video: str, start: float, end: float) -> Clip | None:
+        end = min(end, self.duration(video))
+        return self._clip(video, start, end) if start < end else None
+
+    def _clip(self, video: str, start: float, end: float) -> Clip:
+        return video_clip(self._files[video], start, end)
+
+
+class BlindVideoSource(VideoSource):
+    """The videos that are at hand, without their frames: the episodes that other methods get."""
+
+    def _clip(self, video: str, start: float, end: float) -> Clip:
+        return Clip(end - start)
+
+
+def backbone_for(dataset: str, backbone: str | Path) -> str:
+    """The backbone's name, with the options that the data set's recipe gives it."""
+    recipes = tomllib.loads(read_text(bundled("baselines") / "video" / "c3d.toml"))
+    return with_defaults(backbone, recipes.get(dataset, {}))
+
+
+def describe_backbone(name: str) -> tuple[Features, Path]:
+    """What a result says of its backbone, and the folder where paths in its lineage start."""
+    from fpad_bench.backbones.c3d import C3D
+
+    model = load_backbone(name)
+    if not isinstance(model, C3D):
+        raise UserError(f"{model.name} does not train end to end. Use `extract`, then --features.")
+    shape = f"width {model.width:g}, {model.fps:g} fps, {model.frozen} layers frozen"
+    shape += f", the others at {model.rate:g} of the learning rate" * (model.rate != 1)
+    lineage = digest([one if isinstance(one, str) else one.classes for one in model.pretrained_on])
+    folder = cache_root() / "lineages" / lineage[:16]
+    write_own_classes(model, folder)
+    features = Features(
+        name=f"video through {model.name}",
+        backbone=f"{model.name} ({shape})",
+        pretrained_on=lineage_names(model),
+        hash=digest([model.digest(), model.framing, shape]),
+    )
+    return features, folder
+
+
+def file_sample(path: Path) -> str:
+    """A hash of the size, start, middle and end: reading a whole release would take hours."""
+    size = path.stat().st_size
+    content = hashlib.sha256(str(size).encode())
+    with path.open("rb") as file:
+        for place in (0, size // 2, max(size - _HASHED_BYTES, 0)):
+            file.seek(place)
+            content.update(file.read(_HASHED_BYTES))
+    return content.hexdigest()

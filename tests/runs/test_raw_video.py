@@ -1,0 +1,144 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from fpad_bench.common.errors import UserError
+from fpad_bench.methods import video_checkpoint
+from fpad_bench.methods.batches import BatchSampler
+from fpad_bench.methods.fpad.method import FPAD
+from fpad_bench.methods.method import Setup
+from fpad_bench.methods.recipes import settings_for
+from fpad_bench.methods.trunk import Trunk
+from fpad_bench.methods.video_trunk import VideoTrunk
+from fpad_bench.protocol.views import Clip
+from fpad_bench.runs.job import prepare
+from fpad_bench.runs.raw_video import backbone_for
+from fpad_bench.runs.run import run
+from fpad_bench.runs.spec import RunSpec
+from fpad_bench.runs.training import training_set
+from tests import tiny_video
+from tests.tiny import as_words
+
+
+@pytest.fixture(scope="module")
+def options(tmp_path_factory):
+    return tiny_video.write(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(scope="module")
+def job(options):
+    return prepare(RunSpec(model="fpad", settings=tiny_video.QUICK, **options))
+
+
+@pytest.mark.parametrize("model", ["fpad", "matching-network", "cdc"])
+def test_learned_methods_run_on_the_episodes_that_blind_gets(model, options, tmp_path):
+    result, _ = run(model, out=tmp_path, settings=tiny_video.QUICK, **options)
+    blind, _ = run("blind", out=tmp_path, **options)
+    assert result.episodes.fingerprint == blind.episodes.fingerprint
+    assert blind.features is None
+    assert result.features.backbone == "random C3D (width 0.125, 8 fps, 0 layers frozen)"
+
+
+@pytest.mark.parametrize("loss", ["first_stage", "second_stage", "few_shot", "adaptation"])
+def test_each_loss_reaches_every_layer_of_the_trunk(loss, job, options):
+    method = FPAD(job.settings, Setup(backbone=options["backbone"]))
+    batch = BatchSampler(training_set(job), method.trunk, job.settings)[0]
+    method.losses(batch, job.settings.steps)[loss].backward()
+    assert all(layer.weight.grad.any() for layer in method.trunk.c3d.convolutions.values())
+
+
+def test_frozen_layers_stay_as_they_are(job, options):
+    method = FPAD(job.settings, Setup(backbone=options["backbone"] + ",frozen=2"))
+    before = {name: value.copy() for name, value in method.state().items()}
+    method.train(training_set(job))
+    names = [f"trunk.c3d.convolutions.{name}.weight" for name in ("conv1", "conv2", "conv3a")]
+    same = [np.array_equal(before[name], method.state()[name]) for name in names]
+    assert same == [True, True, False]
+
+
+def test_no_frame_of_a_novel_class_reaches_training(job):
+    videos = training_set(job).videos
+    assert len(videos) == 8
+    for video in videos:
+        frames = video.clip.frames_at(np.arange(-2, 20, 0.05), (4, 4))
+        assert frames[..., 2].max() < 100 < frames[..., :2].max()
+
+
+def test_training_resumes_to_the_same_weights(job, options, tmp_path, monkeypatch):
+    steps = []
+
+    class Stopped(FPAD):
+        def losses(self, batch, step):
+            steps.append(step)
+            if steps == [0, 1, 2]:
+                raise KeyboardInterrupt
+            return super().losses(batch, step)
+
+    monkeypatch.setattr(video_checkpoint, "SAVE_EVERY_SECONDS", 0)
+    setup = Setup(backbone=options["backbone"], checkpoint=tmp_path / "progress")
+    with pytest.raises(KeyboardInterrupt):
+        Stopped(job.settings, setup).train(training_set(job))
+    resumed, unbroken = Stopped(job.settings, setup), FPAD(job.settings, setup)
+    resumed.train(training_set(job))
+    assert steps == [0, 1, 2, 2, 3]
+    assert not setup.checkpoint.exists()
+    unbroken.train(training_set(job))
+    np.testing.assert_equal(resumed.state(), unbroken.state())
+
+
+@pytest.mark.parametrize(("seconds", "cells"), [(3, 8), (70, 5), (150, 96)])
+def test_a_query_is_encoded_in_one_pass_as_if_whole(seconds, cells, options):
+    frames = np.random.default_rng(0).integers(256, size=(seconds * 8 + 1, 16, 16, 3), dtype="u1")
+    asked = []
+
+    def reader(times, size):
+        asked.extend(times)
+        return frames[(times * 8).astype(int)]
+
+    trunk, clip, length = (
+        VideoTrunk(options["backbone"]),
+        Clip(seconds, None, reader),
+        max(seconds, cells),
+    )
+    with torch.inference_mode():
+        timeline = trunk.timeline(clip, cells)
+        assert len(asked) <= 1.15 * 8 * length
+        whole = trunk.cells(trunk(trunk.read(clip, 0, length, length, None)[None]))[0]
+        torch.testing.assert_close(timeline, whole[:seconds], rtol=1e-3, atol=1e-4)
+        trunk.test_batch = 1
+        ours, usual = trunk.buffers(clip, cells), Trunk.buffers(trunk, clip, cells)
+        assert [batch for batch, _ in ours] == [batch for batch, _ in usual]
+
+
+@pytest.mark.parametrize(
+    ("dataset", "frames", "options_added", "threshold"),
+    [
+        ("thumos14", 512, ",fps=25", 0.05),
+        ("activitynet12", 768, ",fps=6,frozen=2", 0.3),
+        ("activitynet13", 768, ",fps=6,frozen=2", 0.5),
+    ],
+)
+def test_the_papers_recipes(dataset, frames, options_added, threshold):
+    settings = settings_for(FPAD, dataset, {}, video=True)
+    assert (8 * settings.buffer_cells, settings.proposal_threshold) == (frames, threshold)
+    assert backbone_for(dataset, "c3d.pickle") == "c3d.pickle" + options_added
+    assert ",fps=3" in backbone_for(dataset, "c3d.pickle, FPS = 3")
+
+
+def test_the_command_line(cli, options, tmp_path):
+    words = ["run", *as_words(options), "--out", tmp_path, "--json"]
+    quick = [word for pair in tiny_video.QUICK.items() for word in ("--set", "{}={}".format(*pair))]
+    status, out, _ = cli(*words, "--model", "fpad", *quick)
+    assert (status, json.loads(out)["features"]["pretrained_on"]) == (0, [])
+    status, _, err = cli(*words, "--model", "sliding-window")
+    assert status == 2
+    assert "Use `extract`" in err
+
+
+def test_videos_of_another_length_than_annotated_are_refused(tmp_path):
+    options = tiny_video.write(tmp_path)
+    tiny_video.film(tmp_path / "colours/videos/test_1.mp4", [], duration=5)
+    with pytest.raises(UserError, match=r"test_1.mp4 \(5.0 s, not 16.0 s\)"):
+        prepare(RunSpec(model="fpad", **options))
