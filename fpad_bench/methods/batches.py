@@ -17,12 +17,13 @@ class Batch(NamedTuple):
 
     `truth` is [buffer, instance, 2], padded with empty segments. `slots` gives each instance's
     class among the supports, or -1. A buffer holds video up to its `lengths`, and each of its
-    cells spans `stretches` ordinary cells.
+    cells spans `stretches` ordinary cells. It was drawn to show one of the base `classes`.
     """
 
     buffers: Tensor
     lengths: Tensor
     stretches: Tensor
+    classes: Tensor
     truth: Tensor
     slots: Tensor
     supports: Tensor
@@ -74,8 +75,8 @@ class BatchSampler:
                 examples.append(video.clip.cut(*_any_instance(video, label, rng)))
         buffers = []
         stretches = np.exp(rng.uniform(-1, 1, self.settings.batch) * self.settings.stretch)
-        for stretch in stretches:
-            slot = rng.integers(len(classes))
+        shown = rng.integers(len(classes), size=self.settings.batch)
+        for slot, stretch in zip(shown, stretches, strict=True):
             video = self.data.videos[candidates[slot][rng.integers(len(candidates[slot]))]]
             inputs, length, truth, labels = self._buffer(video, classes[slot], stretch, rng)
             buffers.append((inputs, length, truth, torch.from_numpy(slot_of[labels])))
@@ -86,6 +87,7 @@ class BatchSampler:
             torch.stack(inputs_),
             torch.tensor(lengths),
             torch.from_numpy(stretches).float(),
+            torch.from_numpy(classes[shown]),
             pad_sequence(list(truths), batch_first=True),
             pad_sequence(list(slots), batch_first=True, padding_value=-1),
             supports.unflatten(0, (len(classes), -1)),

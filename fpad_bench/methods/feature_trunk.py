@@ -9,6 +9,7 @@ from torch.nn import functional as F
 
 from fpad_bench.methods.layers import DilatedStack, self_similarity
 from fpad_bench.methods.learned_settings import LearnedSettings
+from fpad_bench.methods.phases import PhaseCues
 from fpad_bench.methods.trunk import EXAMPLE_STEPS, Trunk
 from fpad_bench.protocol.views import Clip, TrainingSet
 
@@ -45,7 +46,8 @@ class FeatureTrunk(Trunk):
         for parameter in self.correction[-1].parameters():
             nn.init.zeros_(parameter)
         self.look = nn.Sequential(nn.Dropout(settings.dropout), nn.Conv1d(width, hidden, 1))
-        self.change = nn.Conv1d(2 * len(_LAGS) + 1, hidden, 1)
+        self.phases = PhaseCues(width)
+        self.change = nn.Conv1d(2 * len(_LAGS) + 1 + self.phases.channels, hidden, 1)
         self.surroundings = DilatedStack(hidden, settings.context_layers)
 
     @property
@@ -53,7 +55,8 @@ class FeatureTrunk(Trunk):
         return self.cell.item()
 
     def fit(self, data: TrainingSet) -> None:
-        clips = [one.clip for one in data.videos[:: len(data.videos) // _VIDEOS_FOR_STATISTICS + 1]]
+        videos = data.videos[:: len(data.videos) // _VIDEOS_FOR_STATISTICS + 1]
+        clips = [video.clip for video in videos]
         stride = np.median([clip.stride for clip in clips])
         length = np.median(np.concatenate([np.diff(one.segments) for one in data.videos]))
         self.cell.fill_(stride * max(length // (stride * _CELLS_PER_INSTANCE), 1))
@@ -65,6 +68,8 @@ class FeatureTrunk(Trunk):
         # The floor keeps directions that base videos lack, but novel ones use, from blowing up.
         floored = variance.clamp(min=0) + self.settings.whitening_floor * variance.mean() + 1e-12
         self.whitening.copy_(axes * floored ** (-self.settings.whitening / 2) @ axes.T)
+        embedded = (self._whiten(torch.tensor(clip.features, device=self.device)) for clip in clips)
+        self.phases.fit(videos, embedded, data.classes)
 
     def read(
         self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
@@ -77,13 +82,18 @@ class FeatureTrunk(Trunk):
         return self.read(clip, 0, clip.duration, EXAMPLE_STEPS, rng)
 
     def forward(self, features: Tensor) -> Tensor:
-        whitened = F.normalize(features @ self.whitening, dim=-1)
+        whitened = self._whiten(features)
         if self.settings.embedding_scale:
             scale = math.sqrt(self.pooled_width)
             correction = self.correction(whitened * scale) / scale
             whitened = whitened + self.settings.embedding_scale * correction
         return whitened.transpose(1, 2)
 
-    def context(self, maps: Tensor) -> Tensor:
+    def context(self, maps: Tensor, classes: Tensor | None = None) -> Tensor:
         look = self.look(maps * math.sqrt(self.pooled_width)) * self.settings.look_scale
-        return self.surroundings(look + self.change(self_similarity(maps.detach(), _LAGS)))
+        fixed = maps.detach()
+        cues = torch.cat([self_similarity(fixed, _LAGS), self.phases(fixed, classes)], dim=1)
+        return self.surroundings(look + self.change(cues))
+
+    def _whiten(self, features: Tensor) -> Tensor:
+        return F.normalize(features @ self.whitening, dim=-1)

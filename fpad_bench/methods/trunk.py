@@ -52,8 +52,11 @@ class Trunk(nn.Module):
         """EXAMPLE_STEPS steps, spread evenly over the clip whatever its length."""
         raise NotImplementedError
 
-    def context(self, maps: Tensor) -> Tensor:
-        """The map that locates activities, if that is not the one that tells them apart."""
+    def context(self, maps: Tensor, classes: Tensor | None = None) -> Tensor:
+        """The map that locates activities, if that is not the one that tells them apart.
+
+        In training, `classes` has the base class that each buffer was drawn for.
+        """
         return maps
 
     def cells(self, maps: Tensor) -> Tensor:

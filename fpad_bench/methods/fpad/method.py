@@ -40,7 +40,7 @@ class FPAD(LearnedMethod):
     def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
         settings, heads = self.settings, self.heads
         maps = self.trunk(batch.buffers)
-        first, hidden = heads.first_stage(self.trunk.context(maps))
+        first, hidden = heads.first_stage(self.trunk.context(maps, batch.classes))
         proposals = heads.proposals(
             first, batch.lengths, settings.train_candidates, settings.train_proposals
         )

@@ -1,0 +1,52 @@
+"""What the phases of any activity look like, averaged over the base classes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from fpad_bench.protocol.views import TrainingVideo
+
+# From where to where each phase runs, with the instance from 0 to 1.
+PHASES = np.array([(0, 1), (0, 1 / 3), (2 / 3, 1), (-1 / 2, 0), (1, 3 / 2)])
+
+
+class PhaseCues(nn.Module):
+    """Projects each cell on the mean difference between a phase and the rest of its video.
+
+    On a few base classes, this mean carries over to novel ones far better than learned weights do.
+    """
+
+    directions: Tensor
+    channels = 2 * len(PHASES)
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("directions", torch.zeros(len(PHASES), width))
+
+    def fit(self, videos: list[TrainingVideo], embedded: Iterable[Tensor], classes: int) -> None:
+        """`embedded` has each video's rows."""
+        differences = torch.stack(list(map(_differences, videos, embedded)))
+        others = torch.ones(classes, len(videos), device=differences.device)
+        for index, video in enumerate(videos):
+            others[video.labels, index] = 0
+        self.directions.copy_(F.normalize(differences.sum(dim=0), dim=-1))
+        self._without_class = F.normalize(torch.tensordot(others, differences, 1), dim=-1)
+
+    def forward(self, maps: Tensor, classes: Tensor | None) -> Tensor:
+        """A training buffer gets directions made without its class, as a novel class would."""
+        directions = self.directions if classes is None else self._without_class[classes]
+        curves = 8 * directions @ maps
+        return torch.cat([curves, curves - curves.mean(dim=2, keepdim=True)], dim=1)
+
+
+def _differences(video: TrainingVideo, rows: Tensor) -> Tensor:
+    start, end = video.segments.T
+    place = (video.clip.centres[:, None] - start) / (end - start)
+    inside = ((PHASES[:, :1, None] <= place) & (place <= PHASES[:, 1:, None])).any(axis=2)
+    usable = inside.any(axis=1) & ~inside.all(axis=1)
+    weights = inside / inside.sum(axis=1, keepdims=True).clip(1)
+    weights -= ~inside / (~inside).sum(axis=1, keepdims=True).clip(1)
+    return torch.from_numpy(weights * usable[:, None]).to(rows) @ rows
