@@ -15,6 +15,7 @@ _HEADER = re.compile(
     r"|class(es)?|labels?|actions?|activit(y|ies)|categor(y|ies)",
     re.IGNORECASE,
 )
+_WORDED = re.compile(r"(?=.*[^\W\d_])[^\x00-\x1f]*")
 _NUMBER = re.compile(r"[a-zA-Z]?\d+(\.\d*)?")
 _MARKER = re.compile(r"([a-zA-Z]?\d+\s*[.):-]?|[-*•])\s+|\d+[.):]")
 
@@ -36,7 +37,7 @@ def read_class_list(path: Path) -> list[str]:
         raise UserError(f"{path}: {error}. Write one name a line.") from error
     names = _without_numbering(path, [name for name in names if name])
     for name in names:
-        if len(name) > MAX_NAME_LENGTH or not re.search(r"[^\W\d_]", name):
+        if len(name) > MAX_NAME_LENGTH or not _WORDED.fullmatch(name):
             raise UserError(
                 f"{path}: {name[:40]!r} is not a class name (words, at most {MAX_NAME_LENGTH} "
                 "characters). Write one name a line."

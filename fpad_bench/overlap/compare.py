@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from fpad_bench.overlap.links import Link, defined_link, firm_link, same_word, wider_link
-from fpad_bench.overlap.readings import Reading, Term
 from fpad_bench.overlap.relations import Relation
 from fpad_bench.overlap.senses import Sense
+from fpad_bench.overlap.terms import Reading, Term
+from fpad_bench.overlap.words import TELLING
 
 _LEAST_SHARE = 0.4
 _LEAST_DEPTH = 7
-_TELLING = 0.5
 _LIGHT_VERBS = {"take", "have", "give"}
 
 
@@ -70,6 +70,8 @@ def _leading(thing: Term) -> set[str]:
 
 
 def _cover(general: Reading, specific: Reading) -> _Cover | None:
+    if sum(term.clues.isdisjoint(specific.clues) for term in general.terms) > 1:
+        return None  # Only one term may be met in a less usual sense.
     found = {term: firm_link(term, general, specific) for term in general.terms}
     missing = [term for term, link in found.items() if link is None]
     if missing and (len(found) == 1 or len(missing) > 2):
@@ -78,10 +80,12 @@ def _cover(general: Reading, specific: Reading) -> _Cover | None:
         found[term] = defined_link(term, general, specific)
     links = [link for link in found.values() if link]
     used = {by for link in links for by in link.by}
-    if len(links) == len(found) - 1 and any(link.is_literal or link.is_defined for link in links):
+    if links and len(links) == len(found) - 1:
         [term] = [term for term in missing if not found[term]]
-        free = [by for by in specific.terms if by not in used]
-        if link := wider_link(term, free):
+        link = wider_link(term, [by for by in specific.terms if by not in used])
+        # Two guesses make no match: a kind of the object needs a synonym of the verb.
+        is_anchored = any(one.is_literal or one.is_defined for one in links)
+        if link and (is_anchored or (term.role != "thing" and not link.narrows)):
             links.append(link)
             used.update(link.by)
     if len(links) < len(found) or not links:
@@ -125,8 +129,8 @@ def _keeps_its_sense(general: Reading, specific: Reading, cover: _Cover) -> bool
         if is_deed or all(one.role == "deed" for one in deeds):
             return True
     # To ride or fly a thing is to use it, but to mend it is another activity.
-    moves = all(one.senses and one.senses[-1].kind == "verb.motion" for one in deeds)
-    is_gear = by.kind == "noun.artifact" and by.weight > _TELLING
+    moves = all(any(s.kind == "verb.motion" for s in one.wider_senses(1)) for one in deeds)
+    is_gear = by.kind == "noun.artifact" and by.weight > TELLING
     return (general.is_played and link.is_literal) or (moves and is_gear)
 
 

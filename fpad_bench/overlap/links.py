@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from fpad_bench.overlap.readings import Reading, Term
-from fpad_bench.overlap.words import misspells
+from fpad_bench.overlap.terms import Reading, Term
+from fpad_bench.overlap.words import is_slip, misspells
 
 _WIDER_SENSES = 4
 _FAR_SENSES = 6
@@ -37,14 +37,13 @@ def firm_link(term: Term, own: Reading, other: Reading) -> Link | None:
     for by in other.everything:
         if same_word(term, by):
             return Link(term, (by,), _WORD, False, _shown(term, "=", by))
-    holders = [
-        next((by for by in other.everything if part in _words(by)), None) for part in term.parts
-    ]
-    if len(holders) > 1 and all(holders):
-        found = tuple(dict.fromkeys(filter(None, holders)))
-        narrows = any(len(by.parts) > len(term.parts) for by in found)
-        shown = f"{term.text} = {' + '.join(by.text for by in found)}"
-        return Link(term, found, _PART, narrows, shown)
+    for parts in term.spellings_apart:
+        holders = [next((by for by in other.everything if p in _words(by)), None) for p in parts]
+        if all(holders):
+            found = tuple(dict.fromkeys(filter(None, holders)))
+            narrows = any(len(by.parts) > len(parts) for by in found)
+            shown = f"{term.text} = {' + '.join(by.text for by in found)}"
+            return Link(term, found, _PART if parts == term.parts else _SYNONYM, narrows, shown)
     spelt = {key for one in own.everything for key in one.keys}
     for by in other.everything:
         if not term.keys.isdisjoint(by.parts) and spelt.issuperset(by.parts):
@@ -98,6 +97,8 @@ def defined_link(term: Term, own: Reading, other: Reading) -> Link | None:
 def wider_link(term: Term, candidates: list[Term]) -> Link | None:
     """By less usual senses: polishing shoes is shining shoes."""
     for by in candidates:
+        if term.acts and by.acts and is_slip(term.spelling, by.spelling):
+            return Link(term, (by,), _WIDER, False, _shown(term, "=", by))
         usual = {*term.wider_senses(_WIDER_SENSES), *by.wider_senses(_WIDER_SENSES)}
         for sense in by.wider_senses():
             if sense in usual and sense in term.wider_senses():

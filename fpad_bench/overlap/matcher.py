@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from functools import cache
 
 from fpad_bench.overlap.compare import compare, compare_with_object
-from fpad_bench.overlap.readings import Reading, is_understood, object_reading, readings
+from fpad_bench.overlap.readings import is_understood, object_reading, readings
 from fpad_bench.overlap.relations import ClassOverlap, Match, best_first
 from fpad_bench.overlap.senses import Sense
+from fpad_bench.overlap.terms import Reading
 from fpad_bench.overlap.vocabularies import Vocabulary, plain
 
 

@@ -45,7 +45,11 @@ def overlaps(relation: Relation, level: Level) -> bool:
 
 
 def best_first(matches: Iterable[Match]) -> list[Match]:
-    def rank(match: Match) -> tuple[int, float]:
-        return RELATIONS.index(match.relation), -1 if match.score is None else -match.score
+    """Narrower and broader are equally close, so the score decides between them."""
+
+    def rank(match: Match) -> tuple[int, float, int]:
+        order = RELATIONS.index(match.relation)
+        score = 1 if match.score is None else match.score
+        return order - (match.relation == "broader"), -score, order
 
     return sorted(matches, key=rank)

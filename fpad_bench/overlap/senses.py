@@ -45,7 +45,7 @@ class Sense:
     def is_vague(self) -> bool:
         """Too general to stand for its kinds, as "move" and "event" are."""
         is_shallow = not self.is_verb and len(self.ancestors) < _LEAST_DEPTH
-        return is_shallow or len(self.synset.hyponyms()) > _MAX_KINDS
+        return is_shallow or wordnet().hyponym_count(self.synset) > _MAX_KINDS
 
     @cached_property
     def fields(self) -> list["Sense"]:

@@ -38,6 +38,10 @@ class Overlap(msgspec.Struct, frozen=True, kw_only=True):
     labelled_by: list[str]
     classes: list[ClassOverlap]
 
+    @property
+    def is_reviewed(self) -> bool:
+        return all(row.reviewed for row in self.classes)
+
 
 def find_overlap(
     classes: Sequence[str],

@@ -59,7 +59,7 @@ def _words(text: str) -> list[str]:
 
 
 def _alternatives(words: list[str]) -> list[list[str]]:
-    """ "Catching or throwing frisbee" is catching frisbee, and throwing frisbee."""
+    """The name "catching or throwing frisbee" is catching frisbee, and throwing frisbee."""
     found = [words]
     for words in found:
         if "or" in words[1:-1] and len(found) < 2 * _MAX_ALTERNATIVES - 1:

@@ -7,7 +7,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 import nltk.data
-from nltk.corpus.reader.wordnet import WordNetCorpusReader
+from nltk.corpus.reader.wordnet import Synset, WordNetCorpusReader
 
 from fpad_bench.common.files import write_bytes
 from fpad_bench.common.locations import cache_root
@@ -23,6 +23,9 @@ class Reader(WordNetCorpusReader):
 
     def base_forms(self, word: str, pos: str) -> list[str]:
         return self._morphy(word, pos)
+
+    def hyponym_count(self, synset: Synset) -> int:
+        return len(synset._pointers["~"])
 
     def lemmas_known(self) -> Collection[str]:
         return self._lemma_pos_offset_map.keys()

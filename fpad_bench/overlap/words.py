@@ -6,7 +6,7 @@ from collections import defaultdict
 from functools import cache
 
 from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Indel
 
 from fpad_bench.overlap.wordnet import wordnet
 
@@ -18,6 +18,7 @@ FUNCTION_WORDS = frozenset(
 # After the first kind of filler comes a thing; after the second, a thing or a deed.
 HANDLING = frozenset({"play", "use"})
 FILLERS = HANDLING | {"do", "get", "go", "perform", "practic", "practis"}
+TELLING = 0.5  # The weight of a word with seven senses.
 _SHORTEST_MISSPELLING = 6
 
 
@@ -50,6 +51,8 @@ def is_gerund(word: str) -> bool:
 @cache
 def stem(word: str) -> str:
     """What a word's inflections share. Unlike Porter's stems, "recorder" stays off "record"."""
+    if word.endswith("ed") and sense_count(word, "a"):
+        return word  # Mixed martial arts involve no mixing.
     if is_gerund(word):
         base = base_form(word, "v") or re.sub(r"([^aeioulsf])\1$", r"\1", word[:-3])
     else:
@@ -93,6 +96,11 @@ def misspells(word: str, other: str) -> bool:
     return slips == 1 or (slips == 2 and _consonants(word) == _consonants(other))
 
 
+def is_slip(word: str, other: str) -> bool:
+    """A vowel or a doubled letter left out, which may well make another word: "dying hair"."""
+    return Indel.distance(word, other) == 1 and _consonants(word) == _consonants(other)
+
+
 @cache
 def respellings(word: str) -> tuple[str, ...]:
     """The WordNet words that an unknown word may misspell, likeliest first."""
@@ -123,7 +131,7 @@ def _spellings(letter: str, gerunds: bool) -> list[str]:
     lemmas = _lemmas_by_letter()[letter]
     if not gerunds:
         return lemmas
-    verbs = [lemma for lemma in lemmas if sense_count(lemma, "v")]
+    verbs = [lemma for lemma in lemmas if wordnet().offsets(lemma, "v")]
     forms = [verb.removesuffix("e") + "ing" for verb in verbs]
     return sorted({*forms, *(word for word in lemmas if word.endswith("ing"))})
 

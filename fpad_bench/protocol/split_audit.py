@@ -12,7 +12,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.data.cards import CARDS
 from fpad_bench.overlap.class_lists import read_class_list
-from fpad_bench.overlap.relations import LEVELS
+from fpad_bench.overlap.relations import LEVELS, Level
 from fpad_bench.overlap.tables import find_overlap
 from fpad_bench.overlap.vocabularies import VocabularySource, built_in_name, load_vocabularies
 from fpad_bench.protocol.split_classes import classes_of
@@ -28,7 +28,7 @@ class AuditedSplit(msgspec.Struct):
     file: str
     dataset: str
     novel: int
-    seen: dict[str, dict[str, int]]
+    seen: dict[str, dict[Level, int]]
     broken_ties: list[tuple[str, str]]
 
 

@@ -72,8 +72,16 @@ def make_split(
     recipe = Recipe("development" if development else kind, seed, size, classes.ties * ties)
     if against:
         recipe = with_control(replace(recipe, share=share), classes, against, level, review)
+        if recipe.avoided:
+            note(f"WordNet cannot judge {examples(recipe.avoided)}. A --review can clear them.")
+        elif not review and not find_overlap(classes.names, against, dataset=dataset).is_reviewed:
+            note(
+                "The matcher alone judged overlap, and it misses some: check, and give a --review."
+            )
     if development and dataset in CARDS:
-        recipe = replace(recipe, avoided=load_split(dataset, "dev1").recipe.avoided)
+        recipe = replace(
+            recipe, avoided=recipe.avoided + load_split(dataset, "dev1").recipe.avoided
+        )
     if not is_possible(classes.names, recipe):
         raise UserError(_why_impossible(classes, recipe, against, review))
     name = name or _usual_name(recipe, classes)
@@ -147,9 +155,6 @@ def with_control(
 ) -> Recipe:
     level = level or "strict"
     rows = _rows(classes.dataset, classes.names, against, review)
-    unread = [row.name for row in rows if not row.understood]
-    if unread:
-        note(f"WordNet cannot judge {examples(unread)}. A --review can let them be novel.")
     return replace(
         recipe,
         level=level,
@@ -157,7 +162,7 @@ def with_control(
         review_hash=digest(msgspec.to_builtins(read_review(Path(review)))) if review else "",
         vocabularies={vocabulary.name: vocabulary_hash(vocabulary) for vocabulary in against},
         clean=[row.name for row in rows if row.understood and not row.overlaps(level)],
-        avoided=unread,
+        avoided=[row.name for row in rows if not row.understood],
     )
 
 
@@ -198,6 +203,8 @@ def _usual_name(recipe: Recipe, classes: Classes) -> str:
         words += [re.sub(r"\W", "_", Path(name).stem)[:20] for name in recipe.vocabularies][:3]
     if recipe.share is not None:
         words.append(f"share{recipe.share}")
+    if classes.ties and not recipe.ties:
+        words.append("untied")
     if recipe.novel != classes.default_novel:
         words.append(f"novel{recipe.novel}")
     drawn = "dev" if recipe.kind == "development" else "randomSplit"
@@ -212,6 +219,7 @@ def _why_impossible(
         return [size for size in every if is_possible(classes.names, replace(recipe, novel=size))]
 
     wanted = f"No split of {classes.dataset} with {recipe.novel} novel classes"
+    wanted += f", {recipe.share}% of them overlapping," if recipe.share else ""
     mends = []
     if possible := sizes(recipe):
         nearest = min(possible, key=lambda size: abs(size - recipe.novel))
@@ -229,7 +237,7 @@ def _why_impossible(
     if fit := [one for one in shares if is_possible(classes.names, replace(recipe, share=one))]:
         mends.append(f"--share {' or '.join(map(str, fit))}, the percentage that overlaps")
     overlapping = len(classes.names) - len(recipe.clean) - len(recipe.avoided)
-    exists = "" if possible or recipe.share else " No controlled split exists there."
+    exists = "" if possible or recipe.share else " No controlled split exists at that level."
     return (
         f"{wanted} fits: {overlapping} of its {len(classes.names)} classes overlap "
         f"{' or '.join(recipe.vocabularies)} at level {recipe.level}, which leaves "

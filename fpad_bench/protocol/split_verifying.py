@@ -59,8 +59,11 @@ def _check(split: Split, annotated: Classes | None, result: Verification) -> Non
         raise UserError(f"{split.dataset} has no class {examples(strays)}.")
     if not {name for tie in recipe.ties for name in tie} <= set(listed):
         raise UserError("Its recipe ties classes that it does not list.")
-    for base, novel in broken_ties(classes.ties + recipe.ties, split.base, split.novel):
-        result.faults.append(f"Base {base} is tied to novel {novel}.")
+    if classes.ties and not recipe.ties and recipe.kind != "imported":
+        result.unchecked.append("ties, which its recipe switches off")
+        classes = classes._replace(ties=[])
+    for pair in broken_ties(classes.ties + recipe.ties, split.base, split.novel):
+        result.faults.append("Base {} is tied to novel {}.".format(*pair))
     if recipe.kind == "imported":
         result.unchecked.append("regeneration, for it was imported")
         return
