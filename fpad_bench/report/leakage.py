@@ -9,7 +9,6 @@ import numpy as np
 
 from fpad_bench.metrics.bootstrap import class_shifts
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
-from fpad_bench.overlap.relations import overlaps
 from fpad_bench.report.boards import RANDOM, family_of
 from fpad_bench.report.collection import (
     METRICS,
@@ -28,7 +27,7 @@ from fpad_bench.report.tables import Score, Table
 from fpad_bench.runs.results import Result
 
 _CONTROLLED = ("controlled_", "strict_", "paper_11_9")
-_REPEAT = re.compile(r"[-_]seed\d+$")
+_REPEAT = re.compile(r"[-_]seed\d+\b")
 
 
 class Study(NamedTuple):
@@ -115,8 +114,9 @@ def backbone_table(study: Study) -> Table:
     rows = []
     for members in grouped(study.runs(), lambda run: _experiment(run[2][0])).values():
         _, entry, (result, *_) = members[0]
-        known = [results for *_, results in members if results[0].leakage.status != "unknown"]
-        arms = [_Arm(name, seen, own) for (name, seen), own in grouped(known, _recipe).items()]
+        known = (run for run in members if run[2][0].leakage.status != "unknown")
+        recipes = grouped(known, lambda run: _recipe(run[0], run[2][0]))
+        arms = [_Arm(*recipe, [run[2] for run in own]) for recipe, own in recipes.items()]
         for first, second in combinations(sorted(arms, key=lambda arm: (-arm.seen, arm.name)), 2):
             if not second.seen and (contrast := _contrast(first, second)):
                 episodes = {"method": f"{entry.label}@{result.episodes.shots}"}
@@ -135,9 +135,8 @@ def _experiment(result: Result) -> object:
     return identity(result.method), result.split.name, *result.split.base, result.episodes.shots
 
 
-def _recipe(results: list[Result]) -> tuple[str, int]:
-    features, leakage = results[0].features, results[0].leakage
-    return _REPEAT.sub("", features.name if features else ""), len(leakage.overlapping)
+def _recipe(track: Track, result: Result) -> tuple[str, int]:
+    return _REPEAT.sub("", track.features_name), len(result.leakage.overlapping)
 
 
 def _contrast(first: _Arm, second: _Arm) -> dict[str, Any] | None:
@@ -184,7 +183,7 @@ def share_table(study: Study) -> Table:
     rows = []
     for track, entry, results in study.runs():
         leakage, novel = results[0].leakage, len(results[0].split.novel)
-        near_base = sum(overlaps(one, "strict") for one in leakage.base_relations.values())
+        near_base = sum(one != "none" for one in leakage.base_relations.values())
         rows.append(
             _naming(track, entry, results)
             | {"leakage": leakage.status}

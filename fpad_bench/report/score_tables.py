@@ -117,7 +117,7 @@ def spread_table(track: Track) -> Table:
 def ablation_tables(track: Track) -> Iterator[Table]:
     """One for each setting in which alone some entries differ, on the cells that they share."""
     for name in sorted({name for entry in track.entries for name in entry.method.changed_settings}):
-        rows = []
+        rows: list[dict[str, Any]] = []
         rest = {e: identity(e.method, name) for e in track.entries if name in e.method.settings}
         for entries in grouped(rest, rest.get).values():
             rows += _ablation_rows(name, entries)

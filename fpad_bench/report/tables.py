@@ -142,7 +142,7 @@ def _csv(table: Table) -> str:
 
     rows, file = _flat_rows(table), io.StringIO()
     columns = _columns(rows)
-    lines = [columns, *([row.get(column) for column in columns] for row in rows)]
+    lines: list[list[Any]] = [columns, *([row.get(column) for column in columns] for row in rows)]
     csv.writer(file, lineterminator="\n").writerows(map(text, line) for line in lines)
     return file.getvalue()
 

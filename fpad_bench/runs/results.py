@@ -93,3 +93,11 @@ def result_path(
 
 def load_result(path: str | Path) -> Result:
     return read_document(Path(path), Result, FORMAT, FORMAT_VERSION)
+
+
+def result_schema() -> dict[str, Any]:
+    """The content of reports/result.schema.json."""
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        **msgspec.json.schema(Result),
+    }
