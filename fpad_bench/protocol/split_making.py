@@ -133,8 +133,10 @@ def save_split(
         if not out:
             return existing
     beside_data, here = own_folders(split.dataset, root)
+    # A built-in data set's folder is often shared, so only the user's own is written to.
+    is_own = split.dataset not in CARDS
     writable = os.access(beside_data if beside_data.exists() else beside_data.parent, os.W_OK)
-    usual = (beside_data if writable else here) / f"{split.name}.json"
+    usual = (beside_data if is_own and writable else here) / f"{split.name}.json"
     path = Path(out or existing or usual)
     if path.resolve().is_relative_to(published_folder().resolve()) and path.exists():
         raise UserError(f"{path}: a published split never changes. Choose another --out.")

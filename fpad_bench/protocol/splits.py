@@ -70,7 +70,7 @@ def published_folder() -> Path:
 
 
 def own_folders(dataset: str, root: str | Path | None = None) -> list[Path]:
-    """Where a user's splits go: beside the data or, if that is read-only, where they work."""
+    """Where a user's splits go: beside their own data, or else in the working folder."""
     return [data_root(root) / dataset / "splits", Path("fpad_splits", dataset)]
 
 

@@ -94,6 +94,13 @@ def test_a_split_of_your_own_data_is_found_by_name(cli, root, monkeypatch, writa
     assert "randomSplit1" in cli("splits", "show", "--dataset", "mine", "--data", root)[1]
 
 
+def test_a_built_in_data_sets_folder_is_left_alone(root):
+    (root / "thumos14").mkdir()
+    split = make_split("thumos14", seed=9, root=root)
+    assert save_split(split, root=root).parts[0] == "fpad_splits"
+    assert load_split("thumos14", "randomSplit9", root) == split
+
+
 def test_nothing_is_replaced_without_force(root, tmp_path):
     first, second = (make_split("mine", novel=size, name="s", root=root) for size in (3, 4))
     path = save_split(first, root=root)
