@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--threshold",
         type=float,
         metavar="SCORE",
-        help="the lowest score to keep (default: halfway from a middling score to the best)",
+        help="the lowest score to keep (default: halfway from a class's middling score to its best)",
     )
     parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
     parser.add_argument(
@@ -55,10 +55,10 @@ def execute(args: argparse.Namespace) -> None:
         )
     note(
         f"{found.method} on {found.backbone}{', trained on synthetic data' * found.synthetic}. "
-        f"{found.below_threshold:,} more segments score under --threshold {found.threshold:g}."
+        f"{len(found.weaker):,} weaker segments are pale in the picture; --threshold lists them."
     )
     if args.threshold is None:
-        note("That threshold is relative: the best match shows even if the activity never occurs.")
+        note("Scores are relative: a class's best match shows even if it never occurs.")
     document, picture = (args.out / f"{args.video.name}.{kind}" for kind in ("json", "png"))
     write_json(document, found)
     save_timeline(found, picture)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fpad_bench.runs.detect import Found
 
 TRUTH, CORRECT, WRONG, DETECTED = "#333333", "#009E73", "#D55E00", "#0072B2"
+_WEAK = "#B4C3CD"
 _ROW_HEIGHT = 0.7
 _NARROWEST_CAPTIONED = 0.03
 
@@ -32,18 +33,18 @@ def draw_timeline(axes: Axes, rows: Sequence[tuple[str, Sequence[Bar]]], duratio
         for bar, lane in zip(bars, lanes, strict=True):
             middle = row - _ROW_HEIGHT / 2 + (lane + 0.5) * height
             length = bar.end - bar.start
-            # The edge keeps a short event visible in a long video.
-            axes.barh(
-                middle, length, 0.92 * height, bar.start, color=bar.colour, ec=bar.colour, lw=0.5
-            )
-            if bar.caption and length >= _NARROWEST_CAPTIONED * duration:
+            is_wide = length >= _NARROWEST_CAPTIONED * duration
+            # The edge parts neighbours, or keeps a short event visible in a long video.
+            edge = "white" if is_wide else bar.colour
+            axes.barh(middle, length, 0.92 * height, bar.start, color=bar.colour, ec=edge, lw=0.5)
+            if bar.caption and is_wide:
                 axes.text(
                     bar.start + length / 2,
                     middle,
                     bar.caption,
                     ha="center",
                     va="center",
-                    color="white",
+                    color="black" if bar.colour == _WEAK else "white",
                     fontsize=7,
                     parse_math=False,
                 )
@@ -58,12 +59,13 @@ def draw_timeline(axes: Axes, rows: Sequence[tuple[str, Sequence[Bar]]], duratio
 def save_timeline(found: "Found", path: Path) -> None:
     """A picture of what `detect` found, with a row for each class."""
     rows: dict[str, list[Bar]] = {label: [] for label in found.examples}
-    for one in found.segments:
-        rows[one.label].append(Bar(one.start, one.end, caption=f"{one.score:.2f}"))
+    for segments, colour in ((found.segments, DETECTED), (found.weaker, _WEAK)):
+        for one in segments:
+            rows[one.label].append(Bar(one.start, one.end, colour, f"{one.score:.2f}"))
     figure = Figure(figsize=(10, 1.1 + 0.4 * len(rows)), layout="constrained")
     axes = figure.subplots()
     draw_timeline(axes, list(rows.items()), found.duration)
-    title = f"{Path(found.video).name}: {found.method}, scores of {found.threshold:.2f} or more"
+    title = f"{Path(found.video).name}: {found.method} scores, pale under the threshold"
     axes.set_title(title + " (synthetic training)" * found.synthetic, loc="left", parse_math=False)
     with atomic_path(path) as scratch:
         figure.savefig(scratch, dpi=150)

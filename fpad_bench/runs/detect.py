@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from fpad_bench.backbones.base import Backbone
 
 DEFAULT_BACKBONE = "xclip"
-_MOST_COVERED = 0.5
+_MOST_COVERED = 0.2
 
 
 class Segment(msgspec.Struct, frozen=True):
@@ -39,7 +39,7 @@ class Segment(msgspec.Struct, frozen=True):
 
 
 class Found(msgspec.Struct, frozen=True, kw_only=True):
-    """`segments` are in order of time; `below_threshold` counts those that were left out."""
+    """`segments` are in order of time; `weaker` ones score under their class's threshold."""
 
     format: str = "fpad_bench/detections"
     format_version: int = 1
@@ -49,9 +49,9 @@ class Found(msgspec.Struct, frozen=True, kw_only=True):
     method: str
     backbone: str
     synthetic: bool
-    threshold: float
-    below_threshold: int
+    thresholds: dict[str, float]
     segments: list[Segment]
+    weaker: list[Segment]
 
 
 def detect(
@@ -66,7 +66,7 @@ def detect(
     """Segments of `video` that are like the clips in `examples`, which has a folder for each class.
 
     Without a saved `model` nothing is trained: windows are compared through a frozen `backbone`.
-    `threshold` defaults to halfway between the scores of the middling and the best candidate.
+    `threshold` defaults to halfway between a class's middling and best scores.
     """
     video, clips = Path(video).expanduser(), find_examples(Path(examples).expanduser())
     if threshold is not None and not np.isfinite(threshold):
@@ -99,14 +99,14 @@ def detect(
     query = method.encode_query(read(video, durations[video]))
     labels = list(clips)
     rows = np.array(method.detect(Task(query, supports, 0, labels)), float).reshape(-1, 4)
-    if threshold is None:
-        threshold = float(np.median(rows[:, 3]) + rows[:, 3].max()) / 2 if len(rows) else 0.0
+    thresholds = {
+        label: _halfway(rows[rows[:, 2] == index, 3]) if threshold is None else threshold
+        for index, label in enumerate(labels)
+    }
     candidates = [
         Segment(round(start, 2), round(end, 2), labels[int(label)], round(score, 4))
-        for start, end, label, score in _uncovered(rows).tolist()
+        for start, end, label, score in sorted(_uncovered(rows).tolist())
     ]
-    threshold = round(threshold, 4)
-    kept = [one for one in candidates if one.score >= threshold]
     return Found(
         video=str(video),
         duration=durations[video],
@@ -114,10 +114,14 @@ def detect(
         method=name,
         backbone=seen_through,
         synthetic=synthetic,
-        threshold=threshold,
-        below_threshold=len(candidates) - len(kept),
-        segments=sorted(kept, key=lambda one: one.start),
+        thresholds=thresholds,
+        segments=[one for one in candidates if one.score >= thresholds[one.label]],
+        weaker=[one for one in candidates if one.score < thresholds[one.label]],
     )
+
+
+def _halfway(scores: Floats) -> float:
+    return round(float(np.median(scores) + scores.max()) / 2, 4) if len(scores) else 0.0
 
 
 def _uncovered(rows: Floats) -> Floats:

@@ -50,7 +50,7 @@ def extract(
     files = find_videos(loaded)
     model = load_backbone(backbone, device)
     name = re.sub(r"[^\w-]+", "-", Path(backbone).name.replace(".safetensors", "")).strip("-")
-    result = _write_features(model, files, Path(out or loaded.folder / "features" / name))
+    result = write_features(model, files, Path(out or loaded.folder / "features" / name))
     result.missing = len(loaded.training) + len(loaded.test) - len(files)
     return result
 
@@ -78,7 +78,7 @@ def write_own_classes(backbone: "Backbone", folder: Path) -> None:
         write_bytes(folder / _OWN_CLASSES_FILE, "".join(f"{name}\n" for name in names).encode())
 
 
-def _write_features(backbone: "Backbone", files: Mapping[str, Path], folder: Path) -> Extraction:
+def write_features(backbone: "Backbone", files: Mapping[str, Path], folder: Path) -> Extraction:
     from fpad_bench.backbones.devices import decoding_threads
 
     result = Extraction(str(folder), feature_card(backbone))
