@@ -135,7 +135,9 @@ def save_split(
     beside_data, here = own_folders(split.dataset, root)
     # A built-in data set's folder is often shared, so only the user's own is written to.
     is_own = split.dataset not in CARDS
-    writable = os.access(beside_data if beside_data.exists() else beside_data.parent, os.W_OK)
+    folder = beside_data if beside_data.exists() else beside_data.parent
+    # The superuser may write anywhere, so the folder's mode is asked too.
+    writable = os.access(folder, os.W_OK) and folder.stat().st_mode & 0o222
     usual = (beside_data if is_own and writable else here) / f"{split.name}.json"
     path = Path(out or existing or usual)
     if path.resolve().is_relative_to(published_folder().resolve()) and path.exists():

@@ -1,5 +1,4 @@
 import json
-import os
 
 import pytest
 from hypothesis import given
@@ -83,8 +82,8 @@ def test_an_impossible_request_says_why(cli, options, message):
 
 
 @pytest.mark.parametrize("writable", [True, False])
-def test_a_split_of_your_own_data_is_found_by_name(cli, root, monkeypatch, writable):
-    monkeypatch.setattr(os, "access", lambda *_: writable)
+def test_a_split_of_your_own_data_is_found_by_name(cli, root, writable):
+    (root / "mine").chmod(0o755 if writable else 0o555)
     assert cli("splits", "make", "--dataset", "mine", "--data", root)[0] == 0
     assert (root / "mine" / "splits").exists() == writable
     split = load_split("mine", "randomSplit1", root)
