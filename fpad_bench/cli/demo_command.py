@@ -21,14 +21,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
+    from fpad_bench.report.build import report
     from fpad_bench.runs.demo import demo
 
     done = demo(args.out, device=args.device)
+    page = Path(report([path for _, path in done.runs], done.folder / "report").page)
     if args.json:
         results = [result for result, _ in done.runs]
-        print_json({"accuracy": done.accuracy, "overlap": done.overlap, "results": results})
+        summary = {"accuracy": done.accuracy, "overlap": done.overlap, "results": results}
+        print_json(summary | {"page": str(page)})
     else:
         _print_summary(done)
+        print(f"\nLeaderboard: {page}\nFigures: {page.with_name('figures')}")
     note(f"The backbone, splits, features and results are in {done.folder}")
 
 

@@ -10,7 +10,7 @@ from fpad_bench.common.progress import track as progress
 from fpad_bench.report import figures, leakage, score_tables
 from fpad_bench.report.boards import Board, boards_of
 from fpad_bench.report.canvas import Picture, picture
-from fpad_bench.report.collection import Setting, Track, cell_of, slug, tracks_of
+from fpad_bench.report.collection import Setting, Track, cell_of, identity, slug, tracks_of
 from fpad_bench.report.example_figure import timelines
 from fpad_bench.report.published import reported_table
 from fpad_bench.report.shared_episodes import shared_episode_table
@@ -109,11 +109,10 @@ def _add_study(section: Section, study: leakage.Study) -> None:
 def _notes(tracks: Sequence[Track]) -> list[str]:
     notes = []
     for track in tracks:
-        used = {run.result.id: run for entry in track.entries for run in entry.runs.values()}
+        entries = {identity(entry.method): entry for entry in track.entries}
         for result, path in track.runs:
-            kept = used.get(result.id)
-            if not kept or kept.result.metrics != result.metrics:
-                split, shots, seed = cell_of(result)
+            split, shots, seed = cell = cell_of(result)
+            if entries[identity(result.method)].runs[cell].result.metrics != result.metrics:
                 notes.append(
                     f"{path.name} is left out: a newer result has the same code and settings "
                     f"({result.method.name}, {split}, {shots}-shot, seed {seed})."

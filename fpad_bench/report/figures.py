@@ -167,7 +167,7 @@ def paired_backbones(rows: Rows, figure: Figure) -> None:
 
 
 def _intervals(rows: Rows, names: Sequence[str], figure: Figure, step: float = 0.22) -> None:
-    figure.set_figheight(1.5 + step * len(rows))
+    figure.set_figheight(1.7 + step * len(rows))
     for metric, axes in zip(METRICS, figure.subplots(1, 2, sharey=True), strict=True):
         for place, row in enumerate(rows):
             found = row[f"{metric} @0.5"]
@@ -177,5 +177,5 @@ def _intervals(rows: Rows, names: Sequence[str], figure: Figure, step: float = 0
             )
         axes.axvline(0, color="black", lw=1)
         axes.set_yticks(range(len(rows)), names)
-        axes.set(xlabel=f"{metric} mAP@0.5, difference in points", ylim=(len(rows) - 0.5, -0.5))
+        axes.set(xlabel=f"{metric} mAP@0.5,\ndifference in points", ylim=(len(rows) - 0.5, -0.5))
     legend(figure, {"95% interval leaves out 0": WRONG, "it holds 0": DETECTED})

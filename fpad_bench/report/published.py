@@ -3,10 +3,10 @@
 from fpad_bench.report.tables import Score, Table
 
 _COLUMNS = (
-    "ActivityNet 1.2 @0.5",
-    "ActivityNet 1.2 avg",
-    "ActivityNet 1.3 @0.5",
-    "ActivityNet 1.3 avg",
+    "ANet 1.2 @0.5",
+    "ANet 1.2 avg",
+    "ANet 1.3 @0.5",
+    "ANet 1.3 avg",
     "THUMOS14 @0.5",
 )
 _TABLE_1 = (
@@ -30,7 +30,7 @@ def reported_table() -> Table:
     return Table(
         "table1_reported",
         "Table 1 as the F-PAD paper reported it",
-        "Episode mAP, not measured here. The paper trained on raw video and released neither its "
-        "splits nor its episodes, so these figures cannot be ranked against any result.",
+        "Episode mAP on ActivityNet (ANet) and THUMOS14, not measured here. The paper "
+        "released neither its splits nor its episodes, so no result can be ranked against these.",
         rows,
     )

@@ -14,6 +14,7 @@ from fpad_bench.metrics.intervals import Estimate
 
 # Beyond this, digits depend on the machine.
 _DECIMALS = 8
+_ROWS_A_PAGE = 55
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
     **{sign: f"{{{sign}}}" for sign in "[]*`-"},
@@ -104,16 +105,24 @@ def _latex(table: Table) -> str:
 
     header, *body = (" & ".join(map(text, line)) + r" \\" for line in table.lines())
     alignment = "".join("r" if table.is_numeric(column) else "l" for column in table.columns)
-    lines = [
-        r"% Needs \usepackage{booktabs}.",
-        r"\begin{table}",
-        rf"\caption{{{text(table.title)}. {text(table.caption)}}}",
-        r"\centering\scriptsize\setlength{\tabcolsep}{3pt}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        *(r"\toprule", header, r"\midrule", *body, r"\bottomrule"),
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
+    lines = [r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to fit."]
+    for first in range(0, len(body), _ROWS_A_PAGE):
+        lines += [
+            r"\clearpage" * bool(first) + r"\begin{table}",
+            rf"\caption{{{text(table.title)}. {text(table.caption)}}}",
+            r"\centering\scriptsize\setlength{\tabcolsep}{3pt}\providecommand{\resizebox}[3]{#3}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            *(
+                r"\toprule",
+                header,
+                r"\midrule",
+                *body[first : first + _ROWS_A_PAGE],
+                r"\bottomrule",
+            ),
+            r"\end{tabular}}",
+            r"\end{table}",
+        ]
     return "\n".join(lines) + "\n"
 
 

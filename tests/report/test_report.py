@@ -81,9 +81,10 @@ def test_names_stay_text(full):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_every_table_compiles(full, tmp_path):
+@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
+def test_every_table_compiles(full, tmp_path, packages):
     inputs = "".join(rf"\input{{{path}}}\clearpage" for path in full[0].rglob("*.tex"))
-    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    start = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
     (tmp_path / "all.tex").write_text(start + inputs + r"\end{document}")
     words = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, errors="replace")
