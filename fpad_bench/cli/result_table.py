@@ -32,8 +32,8 @@ def _print_summary(result: "Result") -> None:
         * (result.origin == "self-reported")
     )
     print(f"Features: {features.name} ({features.backbone})" if features else "Features: none")
-    detail = examples(leakage.overlapping) if leakage.status == "overlapping" else leakage.level
-    print(f"Leakage: {leakage.status}" + (f" ({detail})" if detail else ""), end="\n\n")
+    detail = examples(leakage.overlapping)
+    print(f"Leakage: {leakage.label}" + (f" ({detail})" if detail else ""), end="\n\n")
     print_table(
         ["mAP in %", *(f"@{threshold}" for threshold in _SHOWN), "0.5:0.95"],
         (

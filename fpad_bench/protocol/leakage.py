@@ -9,7 +9,7 @@ import msgspec
 from fpad_bench.common.errors import examples
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.progress import note
-from fpad_bench.overlap.relations import RELATIONS, Relation, overlaps
+from fpad_bench.overlap.relations import RELATIONS, Level, Relation, overlaps
 from fpad_bench.overlap.tables import FAMILIES, find_overlap
 from fpad_bench.overlap.vocabularies import (
     Vocabulary,
@@ -25,7 +25,9 @@ _UNLISTED = ("unknown", "web")
 
 class Leakage(msgspec.Struct, frozen=True):
     """`relations` gives each novel class its closest relation to anything in the lineage, and
-    `base_relations` to the base classes. `doubts` say why the lineage is not wholly known."""
+    `base_relations` to the base classes. `doubts` say why the lineage is not wholly known.
+    `unreviewed` names the vocabularies that only the matcher has judged, which can miss overlaps.
+    """
 
     status: Literal["controlled", "overlapping", "unknown"]
     level: Literal["direct", "strict"] | None = None
@@ -33,6 +35,14 @@ class Leakage(msgspec.Struct, frozen=True):
     relations: dict[str, str] = {}
     base_relations: dict[str, str] = {}
     doubts: list[str] = []
+    unreviewed: list[str] = []
+
+    @property
+    def label(self) -> str:
+        """The status as tables show it."""
+        if self.status != "controlled":
+            return self.status
+        return f"controlled ({self.level}{', unreviewed' * bool(self.unreviewed)})"
 
 
 def leakage_of(
@@ -43,10 +53,12 @@ def leakage_of(
     A class that the lineage leaves in doubt has no entry in `relations`.
     """
     found: dict[str, list[Relation | None]] = {name: ["none"] for name in split.novel}
-    doubts = []
+    doubts, unreviewed = [], []
     for entry in pretrained_on:
         vocabulary = _vocabulary(entry, split, folder)
-        relations = _relations(split, vocabulary) if vocabulary else {}
+        relations, reviewed = _relations(split, vocabulary) if vocabulary else ({}, True)
+        if vocabulary and not reviewed:
+            unreviewed.append(vocabulary.name)
         for name in split.novel:
             found[name].append(relations.get(name))
         if isinstance(entry, str) and plain(entry) in _UNLISTED:
@@ -68,10 +80,9 @@ def leakage_of(
     base: dict[str, str] = {name: one.relation for name, one in split.closest_base.items()}
     if overlapping or doubts:
         status: Literal["overlapping", "unknown"] = "overlapping" if overlapping else "unknown"
-        return Leakage(status, None, overlapping, known, base, doubts)
-    return Leakage(
-        "controlled", "direct" if "related" in known.values() else "strict", [], known, base
-    )
+        return Leakage(status, None, overlapping, known, base, doubts, unreviewed)
+    level: Level = "direct" if "related" in known.values() else "strict"
+    return Leakage("controlled", level, [], known, base, [], unreviewed)
 
 
 def _vocabulary(entry: str | Vocabulary, split: Split, folder: Path | None) -> Vocabulary | None:
@@ -83,19 +94,20 @@ def _vocabulary(entry: str | Vocabulary, split: Split, folder: Path | None) -> V
     return load_vocabulary(path) if plain(entry) not in _UNLISTED and path.is_file() else None
 
 
-def _relations(split: Split, vocabulary: Vocabulary) -> dict[str, Relation]:
+def _relations(split: Split, vocabulary: Vocabulary) -> tuple[dict[str, Relation], bool]:
+    """The relations, and whether they rest on more than the matcher."""
     if set(split.novel) <= set(vocabulary.classes) and not vocabulary.synsets:
-        return dict.fromkeys(split.novel, "same")
+        return dict.fromkeys(split.novel, "same"), True
     reviewed = _reviewed_by_its_maker(split, vocabulary)
     if reviewed and not (split.dataset in FAMILIES and is_built_in(vocabulary)):
-        return reviewed
+        return reviewed, True
     rows = find_overlap(split.novel, vocabulary, dataset=split.dataset).classes
     # A split's own review can add to a published table, but cannot clear what that shows.
     return {
         row.name: _closest([row.relation, reviewed.get(row.name, "none")])
         for row in rows
         if row.understood
-    }
+    }, all(row.reviewed for row in rows)
 
 
 def _reviewed_by_its_maker(split: Split, vocabulary: Vocabulary) -> dict[str, Relation]:

@@ -215,7 +215,8 @@ def leakage_status(results: Sequence[Result]) -> str:
     statuses = {result.leakage.status for result in results}
     if worst := [status for status in ("overlapping", "unknown") if status in statuses]:
         return worst[0]
-    return f"controlled ({min(str(result.leakage.level) for result in results)})"
+    weakest = min(results, key=lambda one: (not one.leakage.unreviewed, one.leakage.level))
+    return weakest.leakage.label
 
 
 def map_of(result: Result | Assessment, metric: str, average: bool = False) -> float:
