@@ -1,5 +1,7 @@
 """C3D: Tran et al., "Learning Spatiotemporal Features with 3D Convolutional Networks", 2015."""
 
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -39,7 +41,7 @@ class C3D(Backbone):
         self.register_buffer("mean", torch.tensor([102.0, 98.0, 90.0]))
         self.register_buffer("deviation", torch.tensor(64.0))
         self.channels = 3
-        self.convolutions = nn.ModuleDict()
+        self.convolutions: Any = nn.ModuleDict()
         for name, full, _ in LAYERS:
             outputs = max(1, round(full * width))
             self.convolutions[name] = nn.Conv3d(self.channels, outputs, 3, padding=1)
@@ -50,7 +52,7 @@ class C3D(Backbone):
             if isinstance(layer, nn.Conv3d | nn.Linear) and layer.bias is not None:
                 nn.init.kaiming_normal_(layer.weight)
                 nn.init.zeros_(layer.bias)
-        self.convolutions.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+        self.convolutions.to(memory_format=torch.channels_last_3d)
 
     def pixels(self, frames: Tensor) -> Tensor:
         """Frames are stored channels-last already, which is the order that convolves fastest."""

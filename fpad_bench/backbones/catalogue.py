@@ -33,7 +33,7 @@ class _Options(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def split_options(backbone: str | Path) -> tuple[str, dict[str, str]]:
-    name, options = str(backbone), {}
+    name, options = str(backbone), dict[str, str]()
     while last := re.fullmatch(r"(.+),\s*(\w+)\s*=\s*([\w.-]*)\s*", name):
         name, options = last[1], {last[2].lower(): last[3]} | options
     return name, options

@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--threshold",
         type=float,
         metavar="SCORE",
-        help="the lowest score to keep (default: halfway from a class's middling score to its best)",
+        help="the lowest score to list (default: halfway from a class's median to its best)",
     )
     parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
     parser.add_argument(
@@ -58,7 +58,7 @@ def execute(args: argparse.Namespace) -> None:
         f"{len(found.weaker):,} weaker segments are pale in the picture; --threshold lists them."
     )
     if args.threshold is None:
-        note("Scores are relative: a class's best match shows even if it never occurs.")
+        note("Scores are relative: a class's best match can show even if it never occurs.")
     document, picture = (args.out / f"{args.video.name}.{kind}" for kind in ("json", "png"))
     write_json(document, found)
     save_timeline(found, picture)

@@ -36,7 +36,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     from fpad_bench.runs.run import run
 
-    options = episode_options(args) | {"settings": dict(args.set), "device": args.device}
+    options: dict[str, Any] = episode_options(args) | {
+        "settings": dict(args.set),
+        "device": args.device,
+    }
     options |= {"backbone": args.backbone, "save_model": args.save_model}
     print_run(*run(args.model, out=args.out, **options), as_json=args.json)
 

@@ -61,7 +61,7 @@ class LearnedMethod(Method):
             for step, batch in zip(track(steps, "Training"), batches, strict=True):
                 for group in optimiser.param_groups:
                     group["lr"] = self._learning_rate(step) * group["share"]
-                loss = sum(self.losses(batch.to(self.device), step).values())
+                loss: Any = sum(self.losses(batch.to(self.device), step).values())
                 if not torch.isfinite(loss):
                     raise UserError(
                         f"The loss turned {loss.item()} at step {step + 1}, so nothing was saved. "

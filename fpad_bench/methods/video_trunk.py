@@ -69,12 +69,12 @@ class VideoTrunk(Trunk):
         firsts = [*range(0, last, max(cells // 2, 1)), last]
         chunks = self._chunks(clip, last + cells)
         held, own_from = next(chunks), -np.inf
-        for first, following in pairwise([*firsts, None]):
+        for first, following in pairwise([*firsts, last]):
             while held.shape[2] < cells:
                 held = torch.cat([held, next(chunks)], dim=2)
-            own_to = np.inf if following is None else (first + following + cells) / 2
+            own_to = np.inf if first == last else (first + following + cells) / 2
             yield [Buffer(first, own_from, own_to)], held[:, :, :cells]
-            held, own_from = held[:, :, (following or first) - first :], own_to
+            held, own_from = held[:, :, following - first :], own_to
 
     def _chunks(self, clip: Clip, length: int) -> Iterator[Tensor]:
         """The map of `length` cells in parts, which join up as if they were computed as one."""

@@ -5,16 +5,14 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from fpad_bench.common.files import write_json
+from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.common.hashing import key
-from fpad_bench.common.locations import cache_root
 from fpad_bench.common.progress import note, track
 from fpad_bench.data.toy.drawing import FPS, LONGEST, SHORTEST, Act, draw
+from fpad_bench.data.toy.location import cached_toy
 from fpad_bench.data.toy.motions import CLASSES
 from fpad_bench.data.video_writing import write_video
 
-# Raise this with any change to what is drawn, so that cached copies are not mistaken for it.
-_VERSION = 1
 _VIDEOS_PER_CLASS = {"training": 5, "test": 3}
 _FRAMES = 224
 _SHORTEST_PAUSE = 6
@@ -23,7 +21,7 @@ _CARD = {"title": "toy (synthetic)", "synthetic": True, "novel_classes": 8}
 
 def toy_folder() -> Path:
     """The data set's folder in the cache. The annotations come last, and mark it as whole."""
-    folder = cache_root() / f"toy-{_VERSION}" / "toy"
+    folder = cached_toy()
     annotations = folder / "annotations" / "toy.json"
     if not annotations.is_file():
         folder.mkdir(parents=True, exist_ok=True)
@@ -31,6 +29,8 @@ def toy_folder() -> Path:
             if not annotations.is_file():
                 note(f"Drawing the synthetic data set toy in {folder}")
                 write_json(folder / "dataset.json", _CARD)
+                for split in Path(__file__).with_name("splits").glob("*.json"):
+                    write_bytes(folder / "splits" / split.name, split.read_bytes())
                 write_json(annotations, {"database": _write_videos(folder / "videos")})
     return folder
 
