@@ -26,6 +26,7 @@ class World(NamedTuple):
     seeds: int
     seed_spread: float
     episodes: int = 300
+    skill: float = 1.3
 
 
 WORLDS = {
@@ -33,6 +34,7 @@ WORLDS = {
     "the same, 1 seed": World(14, 14, 5, 1, 0),
     "the same, 3 seeds that differ widely": World(14, 14, 5, 3, 0.4),
     "20 classes of 25 videos, 1 or 2 instances each": World(20, 25, 1.5, 3, 0.1),
+    "the same, methods near chance": World(20, 25, 1.5, 3, 0.1, skill=-0.5),
     "5 classes of 6 videos": World(5, 6, 3, 3, 0.1),
 }
 
@@ -58,7 +60,9 @@ def trial(world, random, fresh_classes=False):
         start = 2.0 * (np.arange(len(episode)) - np.searchsorted(episode, episode))
         truth = Segments(episode, 0 * episode, start, start + 1)
         support = random.normal(0, 0.5, world.episodes)
-        for method, skill in enumerate(random.normal([1.3, 1.0], world.seed_spread)):
+        for method, skill in enumerate(
+            random.normal([world.skill, world.skill - 0.3], world.seed_spread)
+        ):
             found = _detect(truth, (skill + ease[method, video] + support)[episode], random)
             runs[method].append(
                 _scored(match_episodes(offered, truth, found), video, weights, names)
