@@ -21,11 +21,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from fpad_bench.report.build import report
+    from fpad_bench.report.build import make_report
     from fpad_bench.runs.demo import demo
 
     done = demo(args.out, device=args.device)
-    page = Path(report([path for _, path in done.runs], done.folder / "report").page)
+    page = Path(make_report([path for _, path in done.runs], done.folder / "report").page)
     if args.json:
         results = [result for result, _ in done.runs]
         summary = {"accuracy": done.accuracy, "overlap": done.overlap, "results": results}

@@ -22,11 +22,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> int:
     if not (args.out or args.verify):
         raise UserError("Give --out DIR, the folder for the report.")
-    from fpad_bench.report.build import report
+    from fpad_bench.report.build import make_report
 
     if args.verify:
         return _verify(args)
-    made = report(args.results, args.out)
+    made = make_report(args.results, args.out)
     if args.json:
         print_json(made)
     else:
@@ -38,7 +38,7 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from fpad_bench.report.build import report
+    from fpad_bench.report.build import make_report
     from fpad_bench.report.verify import verify_report
 
     found = verify_report(args.results, args.out)
@@ -49,7 +49,7 @@ def _verify(args: argparse.Namespace) -> int:
     if found.files:
         lines.append(f"Compared {found.files:,} files in {args.out} with what the results give.")
     elif args.out and not found.problems:
-        lines.append(f"Leaderboard: {report(args.results, args.out).page}")
+        lines.append(f"Leaderboard: {make_report(args.results, args.out).page}")
     if found.not_redrawn:
         lines.append(
             f"Not verified: {found.not_redrawn:,} files were drawn by other library versions, "

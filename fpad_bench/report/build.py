@@ -39,7 +39,7 @@ class Report(msgspec.Struct):
     notes: list[str]
 
 
-def report(results: Places, out: str | Path) -> Report:
+def make_report(results: Places, out: str | Path) -> Report:
     """Write every table and figure of the results in these files or folders, and `index.html`."""
     runs, out = find_runs(as_list(results)), Path(out)
     contents = contents_of(runs)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from fpad_bench.report import contents
-from fpad_bench.report.build import report
+from fpad_bench.report.build import make_report
 from fpad_bench.report.canvas import Picture
 from fpad_bench.report.verify import verify_report
 from tests.report.made_up import save_result
@@ -31,7 +31,7 @@ def full(tmp_path_factory):
     for path in folder.rglob("*.npz"):
         path.unlink()
     (folder / "results" / "audit.json").write_text('[{"format": "fpad_bench/result"}]')
-    return folder / "out", report(folder / "results", folder / "out")
+    return folder / "out", make_report(folder / "results", folder / "out")
 
 
 @pytest.fixture
@@ -169,9 +169,9 @@ def test_verify_catches_an_edited_file_and_leaves_it(small, cli, tmp_path, patte
 
 def test_a_report_replaces_an_earlier_one_and_nothing_else(small, cli, tmp_path):
     out = tmp_path / "results" / "site"
-    report(save_result(tmp_path / "other", "fpad", features="old").path, out)
+    make_report(save_result(tmp_path / "other", "fpad", features="old").path, out)
     (out / "tables" / "mine.md").write_text("mine")
-    assert report(tmp_path / "results", out).results == 1
+    assert make_report(tmp_path / "results", out).results == 1
     assert (list(out.glob("*/thumos14-old/*")), (out / "tables/mine.md").exists()) == ([], True)
 
     (tmp_path / "index.html").write_text("my home page")
@@ -181,7 +181,7 @@ def test_a_report_replaces_an_earlier_one_and_nothing_else(small, cli, tmp_path)
 
 def test_of_two_results_for_one_cell_the_newer_is_used_and_the_page_says_so(small, tmp_path):
     newer = save_result(small.parent, "fpad", 3, created="2027-02-01T00:00:00+00:00").result
-    made = report(small.parent, tmp_path / "out")
+    made = make_report(small.parent, tmp_path / "out")
     (table,) = (tmp_path / "out").rglob("table1.json")
     (row,) = json.loads(table.read_text())["rows"]
     assert row["pooled @0.5"] == pytest.approx(newer.metrics.pooled.at(0.5))
