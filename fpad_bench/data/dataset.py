@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.common.locations import data_root
 from fpad_bench.data import thumos14
 from fpad_bench.data.annotations.reading import annotation_files, read_annotations
 from fpad_bench.data.annotations.subsets import annotated_subsets, in_subset
 from fpad_bench.data.cards import CARDS, Card, dataset_names, read_card
 from fpad_bench.data.names import is_file_name, subset_role
 from fpad_bench.data.records import AMBIGUOUS, Instance, Video
+from fpad_bench.data.toy.location import cached_toy, dataset_folder
 
 Videos = dict[str, Video]
 
@@ -35,7 +35,11 @@ def load_dataset(name: str, root: str | Path | None = None) -> Dataset:
         raise UserError(
             f"{name!r} is not a data set's name. Give the folder's name, and its parent as --data."
         )
-    folder = data_root(root) / name
+    folder = dataset_folder(name, root)
+    if folder == cached_toy():
+        from fpad_bench.data.toy.folder import toy_folder
+
+        toy_folder()
     card = read_card(folder)
     path = folder / "annotations"
     if not annotation_files(path):
