@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fpad_bench.methods.batches import Batch
-from fpad_bench.methods.frame_scoring import FrameScoring, FrameSettings
+from fpad_bench.methods.frame_scoring import FrameScoring
+from fpad_bench.methods.grouping import FrameSettings
 from fpad_bench.methods.layers import SimilarityLogits, class_similarity, with_background
 from fpad_bench.methods.recipes import Count, Positive
 from fpad_bench.methods.trunk import Trunk

@@ -1,6 +1,7 @@
 """Supports reduced to a direction and a length."""
 
 from collections.abc import Sequence
+from statistics import geometric_mean
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,14 @@ class Example(NamedTuple):
 
 
 def class_means(supports: Sequence[Sequence[Example]]) -> tuple[NDArray, NDArray]:
-    """Each class's mean direction, and its geometric mean duration.
+    """Each class's mean direction, and its typical duration.
 
     With unit directions, a product with their mean is the mean of the cosines.
     """
     directions = [sum(one.direction for one in shots) / len(shots) for shots in supports]
-    logs = [sum(np.log(one.duration) for one in shots) / len(shots) for shots in supports]
-    return np.array(directions), np.exp(logs)
+    return np.array(directions), typical_durations(supports)
+
+
+def typical_durations(supports: Sequence[Sequence[tuple[object, float]]]) -> NDArray:
+    """The geometric mean duration of each class's (encoding, duration) pairs."""
+    return np.array([geometric_mean([seconds for _, seconds in shots]) for shots in supports])

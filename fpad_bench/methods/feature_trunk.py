@@ -24,7 +24,7 @@ class FeatureTrunk(Trunk):
     """Whitened features, through an embedding that starts as the identity.
 
     Few base classes cannot teach an embedding from scratch, nor what an activity looks like. So the
-    context map also reads how the video changes, which is the same for any class.
+    context map reads only cues that hold for any class: how the video changes, and its phases.
     """
 
     spatial = False
@@ -45,9 +45,8 @@ class FeatureTrunk(Trunk):
         )
         for parameter in self.correction[-1].parameters():
             nn.init.zeros_(parameter)
-        self.look = nn.Sequential(nn.Dropout(settings.dropout), nn.Conv1d(width, hidden, 1))
         self.phases = PhaseCues(width)
-        self.change = nn.Conv1d(2 * len(_LAGS) + 1 + self.phases.channels, hidden, 1)
+        self.cues = nn.Conv1d(2 * len(_LAGS) + 1 + self.phases.channels, hidden, 1)
         self.surroundings = DilatedStack(hidden, settings.context_layers)
 
     @property
@@ -90,10 +89,9 @@ class FeatureTrunk(Trunk):
         return whitened.transpose(1, 2)
 
     def context(self, maps: Tensor, classes: Tensor | None = None) -> Tensor:
-        look = self.look(maps * math.sqrt(self.pooled_width)) * self.settings.look_scale
         fixed = maps.detach()
         cues = torch.cat([self_similarity(fixed, _LAGS), self.phases(fixed, classes)], dim=1)
-        return self.surroundings(look + self.change(cues))
+        return self.surroundings(self.cues(cues))
 
     def _whiten(self, features: Tensor) -> Tensor:
         return F.normalize(features @ self.whitening, dim=-1)

@@ -3,22 +3,32 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fpad_bench.methods.learned_settings import LearnedSettings
+from fpad_bench.methods.recipes import Count, Share, Weight
 from fpad_bench.methods.suppression import detections
 from fpad_bench.metrics.segments import Floats
 
 _CANDIDATES = 2000
 
 
+class FrameSettings(LearnedSettings, kw_only=True):
+    levels: Count
+    contrast: Weight
+    length_weight: Weight
+    nms: Share
+
+
 def group_frames(
-    scores: NDArray, frame_seconds: float, levels: int, contrast: float, nms: float
+    scores: NDArray, frame_seconds: float, typical: NDArray, settings: FrameSettings
 ) -> Floats:
     """Detections from [ways, frames] scores: the runs above each of `levels` thresholds.
 
-    A run scores its mean, less `contrast` times the mean of a quarter of its length either side.
+    A run scores its mean, less `contrast` times the mean of a quarter of its length either side,
+    and less the further its length is from its class's `typical` seconds.
     """
     frames = scores.shape[1]
     low, high = scores.min(axis=1), scores.max(axis=1)
-    thresholds = low + np.arange(levels)[:, None] / levels * (high - low)
+    thresholds = low + np.arange(settings.levels)[:, None] / settings.levels * (high - low)
     above = scores >= thresholds[..., None]
     _, label, edge = np.nonzero(np.diff(above, prepend=False, append=False))
     runs = np.unique((label[::2] * (frames + 1) + edge[::2]) * (frames + 1) + edge[1::2])
@@ -30,7 +40,8 @@ def group_frames(
     inside = sums[label, last] - sums[label, first]
     outside = sums[label, after] - sums[label, before] - inside
     around = outside / np.maximum(after - before - (last - first), 1)
-    score = inside / (last - first) - contrast * around
+    score = inside / (last - first) - settings.contrast * around
+    score -= settings.length_weight * np.log((last - first) * frame_seconds / typical[label]) ** 2
     best = np.argsort(-score, kind="stable")[:_CANDIDATES]
     segments = np.column_stack([first, last])[best] * frame_seconds
-    return detections(segments, label[best], score[best], nms)
+    return detections(segments, label[best], score[best], settings.nms)

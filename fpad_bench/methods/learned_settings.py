@@ -23,6 +23,4 @@ class LearnedSettings(MethodSettings, kw_only=True):
     whitening: Share = 0
     whitening_floor: Weight = 0
     embedding_scale: Weight = 0
-    look_scale: Weight = 0
-    dropout: Share = 0
     context_layers: Whole = 0

@@ -40,9 +40,15 @@ def suppress(segments: NDArray, score: NDArray, threshold: float, most: int) -> 
     return order[kept[:most]]
 
 
+def suppress_by_label(
+    segments: NDArray, label: NDArray, score: NDArray, threshold: float
+) -> Indices:
+    """The rows that can count in an episode, after NMS within each label."""
+    apart = segments + (label * (2 * float(np.abs(segments).max(initial=0)) + 1))[:, None]
+    return suppress(apart, score, threshold, MOST_DETECTIONS)
+
+
 def detections(segments: NDArray, label: NDArray, score: NDArray, threshold: float) -> Floats:
-    """The best (start, end, label, score) rows, after NMS within each label."""
-    segments = segments.astype(np.float64)
-    apart = segments + (label * (2 * np.abs(segments).max(initial=0) + 1))[:, None]
-    kept = suppress(apart, score, threshold, MOST_DETECTIONS)
+    """Those rows, as (start, end, label, score)."""
+    kept = suppress_by_label(segments, label, score, threshold)
     return np.column_stack([segments[kept], label[kept], score[kept]])

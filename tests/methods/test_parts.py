@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -64,5 +66,6 @@ def test_the_adaptation_loss_is_the_distance_between_the_means():
 
 def test_frames_group_into_their_runs():
     scores = np.array([[0, 0, 1, 1, 0, 0.0], [0.5, 0, 0, 0, 0, 0]])
-    rows = group_frames(scores, 2.0, levels=4, contrast=0, nms=0.9)
+    settings = SimpleNamespace(levels=4, contrast=0, length_weight=0, nms=0.9)
+    rows = group_frames(scores, 2.0, np.ones(2), settings)
     assert rows[:2].tolist() == [[4, 8, 0, 1], [0, 2, 1, 0.5]]

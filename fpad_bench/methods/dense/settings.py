@@ -1,0 +1,32 @@
+"""The settings of `dense`; docs/dense.md explains them."""
+
+from typing import Literal
+
+from fpad_bench.methods.learned_settings import LearnedSettings
+from fpad_bench.methods.recipes import Count, Share, Weight, Whole
+
+Part = Literal["context", "similarity", "length", "second_look"]
+
+
+class DenseSettings(LearnedSettings, kw_only=True):
+    first_layers: Whole
+    second_layers: Whole
+    #: Parts to leave out, for the ablation.
+    without: tuple[Part, ...]
+
+    presence_weight: Weight
+    length_weight: Weight
+    candidates: Count
+    voting_reach: Whole
+    nms: Share
+    soft_nms: Weight
+
+
+TEST_SETTINGS = (
+    "presence_weight",
+    "length_weight",
+    "candidates",
+    "voting_reach",
+    "nms",
+    "soft_nms",
+)
