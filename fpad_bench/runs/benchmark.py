@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
@@ -51,10 +52,15 @@ class Benchmark:
         )
 
 
-def open_benchmark(choice: EpisodeChoice, accepted: Collection[str]) -> Benchmark:
-    """`accepted` is the method's `inputs`."""
+def open_benchmark(
+    choice: EpisodeChoice, accepted: Collection[str], opened: dict[Any, Any] | None = None
+) -> Benchmark:
+    """`accepted` is the method's `inputs`. Calls given one `opened` read their data only once."""
+    opened = {} if opened is None else opened
     spec = choice.episode_spec
-    dataset = load_dataset(choice.dataset, choice.data)
+    if (place := (choice.dataset, choice.data)) not in opened:
+        opened[place] = load_dataset(*place)
+    dataset = opened[place]
     development = spec.queries == "training"
     split_name = choice.split or ("dev1" if development else "randomSplit1")
     split = load_split(dataset.name, split_name, choice.data)
@@ -63,7 +69,10 @@ def open_benchmark(choice: EpisodeChoice, accepted: Collection[str]) -> Benchmar
             f"The annotations in {dataset.folder} lack these classes of split {split.name}: "
             f"{examples(unknown)}. Use the annotations that the split was made for."
         )
-    inputs = open_inputs(dataset, choice, accepted)
+    content = place, choice.features, getattr(choice, "backbone", None), tuple(accepted)
+    if content not in opened:
+        opened[content] = open_inputs(dataset, choice, accepted)
+    inputs = opened[content]
 
     def at_hand(videos: Mapping[str, Video]) -> dict[str, Video]:
         return {name: video for name, video in videos.items() if inputs.source.has(name)}

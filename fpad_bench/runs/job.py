@@ -42,7 +42,7 @@ class Job:
         return result_path(out, spec.dataset, split, self.info.name, spec.shots, spec.seed, self.id)
 
 
-def prepare(spec: RunSpec) -> Job:
+def prepare(spec: RunSpec, opened: dict[Any, Any] | None = None) -> Job:
     """Every check of the input happens here, before any training."""
     name, method = find_method(spec.model)
     settings = _settings(spec, method, spec.settings)
@@ -55,7 +55,7 @@ def prepare(spec: RunSpec) -> Job:
         code_hash=code_hash(method),
         uses_text=method.uses_text,
     )
-    benchmark = open_benchmark(spec, method.inputs)
+    benchmark = open_benchmark(spec, method.inputs, opened)
     split, (source, features, folder) = benchmark.split, benchmark.inputs
     lineage = [*(features.pretrained_on if features else ()), *method.pretrained_on]
     leakage = leakage_of(split, lineage, folder)

@@ -66,10 +66,11 @@ def _planned(specs: list[RunSpec], out: Path) -> tuple[list[Outcome], list[Group
     outcomes: dict[Path | str, Outcome] = {}
     groups: dict[str, Group] = {}
     rows: dict[str, list[tuple[RunSpec, Outcome]]] = {}
+    opened: dict[object, object] = {}
     for spec in track(specs, "Planning"):
         name = _name(spec)
         try:
-            job = prepare(spec)
+            job = prepare(spec, opened)
         except UserError as error:
             outcomes[name] = outcome = Outcome(name, "failed", error=str(error))
         else:
