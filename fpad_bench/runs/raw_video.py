@@ -105,7 +105,7 @@ def describe_backbone(name: str) -> tuple[Features, Path]:
     write_own_classes(model, folder)
     features = Features(
         name=f"video through {model.name}",
-        backbone=f"{model.name} ({shape})",
+        backbone=f"{model.name}, {shape}",
         pretrained_on=lineage_names(model),
         hash=digest([model.digest(), model.framing, shape]),
     )

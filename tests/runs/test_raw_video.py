@@ -38,7 +38,7 @@ def test_learned_methods_run_on_the_episodes_that_blind_gets(model, options, tmp
     blind, _ = run("blind", out=tmp_path, **options)
     assert result.episodes.fingerprint == blind.episodes.fingerprint
     assert blind.features is None
-    assert result.features.backbone == "random C3D (width 0.125, 8 fps, 0 layers frozen)"
+    assert result.features.backbone == "random C3D, width 0.125, 8 fps, 0 layers frozen"
 
 
 @pytest.mark.parametrize("loss", ["first_stage", "second_stage", "few_shot", "adaptation"])
