@@ -32,12 +32,14 @@ class Batch(NamedTuple):
     def to(self, device: torch.device) -> "Batch":
         return Batch(*(part.to(device, non_blocking=True) for part in self))
 
+    def covers(self, times: Tensor) -> Tensor:
+        """[buffer, time, instance]: whether each instance covers each of `times`."""
+        start, end = self.truth[:, None].unbind(-1)
+        return (start <= times[:, None]) & (times[:, None] < end)
+
     def holds(self, times: Tensor) -> Tensor:
         """[buffer, time, ways]: whether an instance of each class covers each of `times`."""
-        inside = (self.truth[:, None, :, 0] <= times[:, None]) & (
-            times[:, None] < self.truth[:, None, :, 1]
-        )
-        return self.classes_of(inside)
+        return self.classes_of(self.covers(times))
 
     def classes_of(self, flags: Tensor) -> Tensor:
         """Flags by instance, [buffer, n, instance], as flags by class, [buffer, n, ways]."""

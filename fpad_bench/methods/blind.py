@@ -77,7 +77,8 @@ class Blind(Method):
         """Greedy cover of the imagined instances, and the hits that each guess can expect."""
         weight = self._weights(log_duration, log_length, shots).astype(np.float32)
         gain = self._hits @ weight
-        chosen, hits = [], []
+        chosen: list[int] = []
+        hits = []
         while len(chosen) < most and gain.max() > 1e-6:
             best = int(gain.argmax())
             chosen.append(best)

@@ -45,7 +45,7 @@ class FeatureTrunk(Trunk):
         )
         for parameter in self.correction[-1].parameters():
             nn.init.zeros_(parameter)
-        self.phases = PhaseCues(width)
+        self.phases = PhaseCues(width, settings.phases)
         self.cues = nn.Conv1d(2 * len(_LAGS) + 1 + self.phases.channels, hidden, 1)
         self.surroundings = DilatedStack(hidden, settings.context_layers)
 

@@ -1,6 +1,8 @@
 """The settings that all learned methods share. docs/baselines.md explains them."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from fpad_bench.methods.method import MethodSettings
 from fpad_bench.methods.recipes import Count, Positive, Share, Weight, Whole
@@ -23,4 +25,5 @@ class LearnedSettings(MethodSettings, kw_only=True):
     whitening: Share = 0
     whitening_floor: Weight = 0
     embedding_scale: Weight = 0
+    phases: Annotated[int, Meta(ge=0, le=9)] = 0
     context_layers: Whole = 0

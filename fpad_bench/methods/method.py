@@ -12,7 +12,7 @@ from fpad_bench.protocol.views import Clip, Task, TrainingSet
 State = Mapping[str, NDArray]
 
 
-class MethodSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class MethodSettings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """Subclass this as a method's `Settings`; each field can be set with `--set NAME=VALUE`."""
 
 

@@ -9,8 +9,10 @@ from torch.nn import functional as F
 
 from fpad_bench.protocol.views import TrainingVideo
 
-# From where to where each phase runs, with the instance from 0 to 1.
-PHASES = np.array([(0, 1), (0, 1 / 3), (2 / 3, 1), (-1 / 2, 0), (1, 3 / 2)])
+# From where to where each phase runs, with the instance from 0 to 1. The plainest come first.
+_PHASES = (
+    np.array([(0, 6), (0, 2), (4, 6), (-3, 0), (6, 9), (2, 4), (-9, -3), (9, 15), (-3, 9)]) / 6
+)
 
 
 class PhaseCues(nn.Module):
@@ -20,15 +22,16 @@ class PhaseCues(nn.Module):
     """
 
     directions: Tensor
-    channels = 2 * len(PHASES)
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, phases: int) -> None:
         super().__init__()
-        self.register_buffer("directions", torch.zeros(len(PHASES), width))
+        self.channels = 2 * phases
+        self.register_buffer("directions", torch.zeros(phases, width))
 
     def fit(self, videos: list[TrainingVideo], embedded: Iterable[Tensor], classes: int) -> None:
         """`embedded` has each video's rows."""
         differences = torch.stack(list(map(_differences, videos, embedded)))
+        differences = differences[:, : len(self.directions)]
         others = torch.ones(classes, len(videos), device=differences.device)
         for index, video in enumerate(videos):
             others[video.labels, index] = 0
@@ -45,7 +48,7 @@ class PhaseCues(nn.Module):
 def _differences(video: TrainingVideo, rows: Tensor) -> Tensor:
     start, end = video.segments.T
     place = (video.clip.centres[:, None] - start) / (end - start)
-    inside = ((PHASES[:, :1, None] <= place) & (place <= PHASES[:, 1:, None])).any(axis=2)
+    inside = ((_PHASES[:, :1, None] <= place) & (place <= _PHASES[:, 1:, None])).any(axis=2)
     usable = inside.any(axis=1) & ~inside.all(axis=1)
     weights = inside / inside.sum(axis=1, keepdims=True).clip(1)
     weights -= ~inside / (~inside).sum(axis=1, keepdims=True).clip(1)

@@ -28,7 +28,6 @@ class SlidingWindow(Method):
         scales: Lengths
         step: Positive
         scale_penalty: Weight
-        rival_weight: Weight
         nms: Share
 
     def encode_query(self, clip: Clip) -> Query:
@@ -54,9 +53,8 @@ class SlidingWindow(Method):
         last = first + widths.ravel()[kind]
         label, scale = np.divmod(kind, len(scales))
 
-        cosine = _unit(query.sums[last] - query.sums[first]) @ _unit(classes).T
-        own = cosine[np.arange(len(label)), label]
-        score = own - settings.rival_weight * (cosine.max(axis=1) - own)
+        windows = _unit(query.sums[last] - query.sums[first])
+        score = np.einsum("ij,ij->i", windows, _unit(classes)[label])
         score -= settings.scale_penalty * np.log(scales[scale]) ** 2
         best = np.argsort(-score, kind="stable")[:_CANDIDATES]
         segments = query.edges[np.column_stack([first[best], last[best]])]

@@ -71,7 +71,7 @@ class Trunk(nn.Module):
         """How many cells cover the clip."""
         return max(int(np.ceil(clip.duration / self.cell_seconds - 1e-6)), 1)
 
-    def buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
+    def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
         """Batches of half-overlapping buffers that cover the clip, and their maps."""
         firsts = [*range(0, self.length(clip) - cells, max(cells // 2, 1))]
         firsts.append(max(self.length(clip) - cells, 0))
@@ -86,7 +86,7 @@ class Trunk(nn.Module):
     def timeline(self, clip: Clip, cells: int) -> Tensor:
         """[cells of the whole clip, pooled_width], stitched from the middles of its buffers."""
         parts = []
-        for batch, maps in self.buffers(clip, cells):
+        for batch, maps in self.encoded_buffers(clip, cells):
             for buffer, values in zip(batch, self.cells(maps), strict=True):
                 at = buffer.first + torch.arange(cells)
                 parts.append(values[(at >= buffer.own_from) & (at < buffer.own_to)])

@@ -1,6 +1,6 @@
 """Labelled segments as columns, and how they overlap."""
 
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,8 @@ class Segments(NamedTuple):
     start: Floats
     end: Floats
 
-    def take(self, rows: NDArray) -> Self:
-        return self._make(column[rows] for column in self)
+    def take(self, rows: NDArray) -> "Segments":
+        return Segments(*(column[rows] for column in self))
 
 
 def tiou(start: NDArray, end: NDArray, other_start: NDArray, other_end: NDArray) -> NDArray:

@@ -40,4 +40,5 @@ def locating_losses(located: Located, truth: Tensor, real: Tensor) -> dict[str, 
 
 
 def masked_entropy(logits: Tensor, targets: Tensor, mask: Tensor) -> Tensor:
-    return F.binary_cross_entropy_with_logits(logits, targets, mask, reduction="sum") / mask.sum()
+    total = F.binary_cross_entropy_with_logits(logits, targets, mask, reduction="sum")
+    return total / mask.sum().clamp(min=1)

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 from fpad_bench.methods.batches import Batch
 from fpad_bench.methods.dense.decoding import decode
 from fpad_bench.methods.dense.losses import locating_losses, masked_entropy
-from fpad_bench.methods.dense.network import Locator, Presence, Query, leads
+from fpad_bench.methods.dense.network import Identifier, Locator, Query, leads
 from fpad_bench.methods.dense.settings import TEST_SETTINGS, DenseSettings
 from fpad_bench.methods.examples import Example, class_means
 from fpad_bench.methods.learned import LearnedMethod
@@ -23,10 +23,10 @@ class Dense(LearnedMethod):
     inputs = ("features",)
 
     def build(self, trunk: Trunk) -> nn.Module:
-        return nn.ModuleDict({"locator": Locator(self.settings), "presence": Presence()})
+        return nn.ModuleDict({"locator": Locator(self.settings), "identifier": Identifier()})
 
     def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
-        """The Locator trains on one present class a buffer, and Presence on all those offered."""
+        """The Locator trains on one present class a buffer, the Identifier on every instance."""
         maps = self.trunk(batch.buffers)
         times = torch.arange(maps.shape[2], device=self.device) + 0.5
         real = (times < batch.lengths[:, None].clamp(min=1)).float()
@@ -43,36 +43,41 @@ class Dense(LearnedMethod):
             query, similarity[rows, slot], leads(similarity)[rows, slot], length
         )
         truth = batch.truth * (batch.slots == slot[:, None])[..., None]
-        # The likely cells are those of `slot`, so they say nothing of another class that is there.
-        judged = (1 - present).scatter(1, slot[:, None], 1)
-        presence = self.heads.presence(query, located.logits, classes)
-        return locating_losses(located, truth, real) | {
-            "presence": masked_entropy(presence, present, judged)
-        }
+        logits = self.heads.identifier(query, located, classes, similarity)
+        covers = batch.covers(times)
+        share = (covers / covers.sum(dim=1, keepdim=True).clamp(min=1)).sum(dim=2)
+        weight = share[:, None].expand_as(logits)
+        identity = masked_entropy(logits, batch.holds(times).mT.float(), weight)
+        return locating_losses(located, truth, real) | {"identity": identity}
 
-    def read_query(self, clip: Clip) -> tuple[Query, float]:
-        cells = self.trunk.length(clip)
+    def read_query(self, clip: Clip) -> tuple[Query, Clip]:
+        # A short query is padded to a buffer, as it would be in training.
+        length = self.trunk.length(clip)
+        cells = max(length, self.settings.buffer_cells)
         inputs = self.trunk.read(clip, 0, cells * self.trunk.cell_seconds, cells, None)
         maps = self.trunk(inputs[None].to(self.device)).contiguous()
-        return Query.of(maps, self.trunk.context(maps), torch.ones_like(maps[:, :1])), clip.duration
+        real = (torch.arange(cells, device=self.device) < length).float()
+        return Query.of(maps, self.trunk.context(maps), real[None, None]), clip
 
     def read_support(self, clip: Clip) -> Example:
         direction = F.normalize(self.support_cells(clip).mean(dim=0), dim=0)
         return Example(direction.cpu().numpy(), clip.duration)
 
     def detect(self, task: Task) -> Floats:
-        (query, duration), settings, cell = task.query, self.settings, self.trunk.cell_seconds
+        (query, clip), settings, cell = task.query, self.settings, self.trunk.cell_seconds
         directions, durations = class_means(task.supports)
         with self.testing():
             classes = F.normalize(torch.tensor(directions, device=self.device), dim=-1)
             length = classes.new_tensor(np.log(durations / cell))
             similarity = query.similarity(classes)
             located = self.heads.locator(query, similarity[0], leads(similarity)[0], length)
-            presence = self.heads.presence(query, located.logits, classes).diagonal()
+            identity = self.heads.identifier(query, located, classes, similarity).diagonal().T
             misfit = (located.reach.sum(dim=1).log() - length[:, None]) ** 2
+            misfit *= "length" not in settings.without
             log_score = F.logsigmoid(located.logits) - settings.length_weight * misfit
-            log_score += settings.presence_weight * F.logsigmoid(presence)[:, None]
-            score, reach = log_score.exp().cpu().numpy(), located.reach.cpu().numpy()
+            log_score += settings.identity_weight * F.logsigmoid(identity)
+            cells = self.trunk.length(clip)
+            score, reach = (x[..., :cells].cpu().numpy() for x in (log_score.exp(), located.reach))
         times = np.arange(score.shape[1]) + 0.5
         start, end = ((times + way * reach[:, side]) * cell for side, way in enumerate((-1, 1)))
-        return decode(start.clip(0, duration), end.clip(0, duration), score, settings)
+        return decode(start.clip(0, clip.duration), end.clip(0, clip.duration), score, settings)

@@ -1,4 +1,4 @@
-"""Two questions, asked apart: where would a class be in this query, and is it there at all?
+"""Two questions, asked apart: where would a class be in this query, and is that really the class?
 
 Neither part reads a feature itself, only similarities, so neither can learn the base classes.
 """
@@ -84,22 +84,41 @@ class Locator(nn.Module):
         return Located(rough, outputs[:, 0], reach)
 
 
-class Presence(nn.Module):
-    """Compares each class with the whole query, and with the cells where an instance is likely."""
+class Identifier(nn.Module):
+    """Compares each class with a cell's segment, with all likely cells, and with the whole query.
+
+    It learns from the base videos how far a whole video speaks for each of its segments.
+    """
 
     def __init__(self) -> None:
         super().__init__()
-        self.weights = nn.Parameter(torch.tensor([0.1, 0.1, 0.5, 0.5]))
+        self.video = nn.Parameter(torch.tensor([0.1, 0.1, 0.3, 0.3]))
+        self.segment = nn.Parameter(torch.tensor([0.1, 0.3]))
         self.bias = nn.Parameter(torch.zeros(()))
 
-    def forward(self, query: Query, logits: Tensor, classes: Tensor) -> Tensor:
-        """Logits of [n, ways], from the [n, cells] logits of the Locator."""
-        weights = F.normalize(logits.sigmoid()[:, None] * query.real, p=1, dim=-1)
+    def forward(
+        self, query: Query, located: Located, classes: Tensor, similarity: Tensor
+    ) -> Tensor:
+        """Logits of [n, ways, cells] that an instance at a cell is of each class."""
+        weights = F.normalize(located.logits.detach().sigmoid()[:, None] * query.real, p=1, dim=-1)
         likely = weights @ query.centred.mT + query.mean.mT
         views = torch.cat([query.mean.mT.expand_as(likely), likely], dim=1)
-        similarity = classes @ F.normalize(views, dim=-1).mT
-        evidence = torch.cat([_SHARPNESS * similarity - 3, leads(similarity)], dim=2)
-        return evidence.detach() @ self.weights + self.bias
+        of_video = torch.cat(_evidence(classes @ F.normalize(views, dim=-1).mT), dim=2)
+        of_segment = torch.stack(_evidence(_segment_means(similarity, located.reach)), dim=3)
+        return (of_video @ self.video)[..., None] + of_segment @ self.segment + self.bias
+
+
+def _evidence(similarity: Tensor) -> tuple[Tensor, Tensor]:
+    return _SHARPNESS * similarity - 3, leads(similarity)
+
+
+def _segment_means(curves: Tensor, reach: Tensor) -> Tensor:
+    cells = curves.shape[2]
+    sums = F.pad(curves.cumsum(dim=2), (1, 0))
+    left, right = reach.detach().long().split(1, dim=1)
+    at = torch.arange(cells, device=curves.device)
+    first, last = (at - left).clamp(min=0), (at + right + 1).clamp(max=cells)
+    return (sums.take_along_dim(last, 2) - sums.take_along_dim(first, 2)) / (last - first)
 
 
 def leads(similarity: Tensor) -> Tensor:

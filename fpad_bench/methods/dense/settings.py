@@ -14,7 +14,7 @@ class DenseSettings(LearnedSettings, kw_only=True):
     #: Parts to leave out, for the ablation.
     without: tuple[Part, ...]
 
-    presence_weight: Weight
+    identity_weight: Weight
     length_weight: Weight
     candidates: Count
     voting_reach: Whole
@@ -23,7 +23,7 @@ class DenseSettings(LearnedSettings, kw_only=True):
 
 
 TEST_SETTINGS = (
-    "presence_weight",
+    "identity_weight",
     "length_weight",
     "candidates",
     "voting_reach",

@@ -64,7 +64,7 @@ class FPAD(LearnedMethod):
     def read_query(self, clip: Clip) -> Proposals:
         settings, heads, cell = self.settings, self.heads, self.trunk.cell_seconds
         parts = []
-        for buffers, maps in self.trunk.buffers(clip, settings.buffer_cells):
+        for buffers, maps in self.trunk.encoded_buffers(clip, settings.buffer_cells):
             offset, own_from, own_to = (
                 torch.tensor(buffers, device=self.device).float().T[..., None]
             )
