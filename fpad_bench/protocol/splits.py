@@ -7,7 +7,8 @@ import msgspec
 
 from fpad_bench.common.documents import read_document
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.common.locations import bundled, data_root
+from fpad_bench.common.locations import bundled
+from fpad_bench.data.toy.location import dataset_folder
 from fpad_bench.overlap.relations import Level, Relation
 
 FORMAT = "fpad_bench/split"
@@ -71,7 +72,7 @@ def published_folder() -> Path:
 
 def own_folders(dataset: str, root: str | Path | None = None) -> list[Path]:
     """Where a user's splits go: beside their own data, or else in the working folder."""
-    return [data_root(root) / dataset / "splits", Path("fpad_splits", dataset)]
+    return [dataset_folder(dataset, root) / "splits", Path("fpad_splits", dataset)]
 
 
 def split_files(dataset: str, root: str | Path | None = None) -> dict[str, Path]:

@@ -7,6 +7,7 @@ import msgspec
 from fpad_bench.backbones.catalogue import BACKBONES
 from fpad_bench.common.locations import data_root
 from fpad_bench.data.cards import dataset_names
+from fpad_bench.data.toy.location import dataset_folder
 from fpad_bench.methods.registry import known_methods
 from fpad_bench.overlap.vocabularies import vocabulary_names
 from fpad_bench.protocol.splits import split_names
@@ -30,7 +31,7 @@ class Catalogue(msgspec.Struct):
 def catalogue(data: str | Path | None = None) -> Catalogue:
     root = data_root(data)
     datasets = {
-        name: Listed((root / name / "annotations").exists(), split_names(name, root))
-        for name in dataset_names(root)
+        name: Listed((dataset_folder(name, root) / "annotations").exists(), split_names(name, root))
+        for name in dict.fromkeys([*dataset_names(root), "toy"])
     }
     return Catalogue(str(root), datasets, list(known_methods()), vocabulary_names(), BACKBONES)
