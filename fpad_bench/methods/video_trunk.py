@@ -63,7 +63,7 @@ class VideoTrunk(Trunk):
     def embed(self, pooled: Tensor) -> Tensor:
         return self.c3d.fc6(pooled).relu()
 
-    def buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
+    def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
         """Half-overlapping buffers, cut from one pass of C3D over the clip."""
         last = max(self.length(clip) - cells, 0)
         firsts = [*range(0, last, max(cells // 2, 1)), last]

@@ -108,7 +108,7 @@ def test_a_query_is_encoded_in_one_pass_as_if_whole(seconds, cells, options):
         whole = trunk.cells(trunk(trunk.read(clip, 0, length, length, None)[None]))[0]
         torch.testing.assert_close(timeline, whole[:seconds], rtol=1e-3, atol=1e-4)
         trunk.test_batch = 1
-        ours, usual = trunk.buffers(clip, cells), Trunk.buffers(trunk, clip, cells)
+        ours, usual = trunk.encoded_buffers(clip, cells), Trunk.encoded_buffers(trunk, clip, cells)
         assert [batch for batch, _ in ours] == [batch for batch, _ in usual]
 
 
