@@ -89,12 +89,16 @@ class Episodes:
 
     @property
     def fingerprint(self) -> str:
-        content = np.append(np.uint64(PROTOCOL_VERSION), self.hashes).astype(">u8")
-        return hashlib.sha256(content.tobytes()).hexdigest()
+        return fingerprint_of(self.hashes)
 
     @property
     def videos(self) -> set[str]:
         return {*self.queries, *(self.clips[row].video for row in np.unique(self.supports))}
+
+
+def fingerprint_of(hashes: Keys, protocol_version: int = PROTOCOL_VERSION) -> str:
+    content = np.append(np.uint64(protocol_version), hashes).astype(">u8")
+    return hashlib.sha256(content.tobytes()).hexdigest()
 
 
 def draw_episodes(

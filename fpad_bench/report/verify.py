@@ -1,6 +1,5 @@
 """Checking results against their predictions, and a report against its results."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_bytes
 from fpad_bench.common.progress import track
+from fpad_bench.protocol.episodes import fingerprint_of
 from fpad_bench.report import build
 from fpad_bench.report.collection import METRICS, find_runs
 from fpad_bench.report.contents import contents_of
@@ -56,8 +56,8 @@ def verify_report(results: build.Places, out: str | Path | None = None) -> Verif
 
 
 def _against_predictions(result: Result, record: Record) -> Iterator[str]:
-    content = np.append(np.uint64(result.protocol_version), record.hashes).astype(">u8")
-    episodes = hashlib.sha256(content.tobytes()).hexdigest(), record.classes, record.offered.shape
+    fingerprint = fingerprint_of(record.hashes, result.protocol_version)
+    episodes = fingerprint, record.classes, record.offered.shape
     spec = result.episodes
     if episodes != (
         spec.fingerprint,

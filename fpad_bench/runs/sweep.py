@@ -132,7 +132,7 @@ def _on_cluster(
     try:
         from distributed import Client, as_completed
     except ImportError as error:
-        raise UserError("--scheduler needs Dask: pip install 'fpad-bench[cluster]'.") from error
+        raise UserError("--scheduler needs Dask: pip install distributed.") from error
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
