@@ -52,7 +52,7 @@ class C3D(Backbone):
             if isinstance(layer, nn.Conv3d | nn.Linear) and layer.bias is not None:
                 nn.init.kaiming_normal_(layer.weight)
                 nn.init.zeros_(layer.bias)
-        self.convolutions.to(memory_format=torch.channels_last_3d)
+        self.convolutions.to(memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
 
     def pixels(self, frames: Tensor) -> Tensor:
         """Frames are stored channels-last already, which is the order that convolves fastest."""

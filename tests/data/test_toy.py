@@ -24,3 +24,10 @@ def test_only_aliases_move_alike():
     clips = {name: draw([Act(0, 16, name)], 16, np.random.default_rng(0)) for name in MOTIONS}
     assert all(np.array_equal(clips[alias], clips[name]) for alias, name in ALIASES.items())
     assert len({clip.tobytes() for clip in clips.values()}) == len(MOTIONS) - len(ALIASES)
+
+
+def test_toy_runs_without_setup(cli, tmp_path):
+    words = "run", "--model", "blind", "--dataset", "toy", "--episodes", 5, "--out", tmp_path
+    for more in ((), ("--queries", "training")):
+        status, out, _ = cli(*words, *more)
+        assert (status, "(synthetic)" in out) == (0, True)
