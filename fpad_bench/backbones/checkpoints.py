@@ -13,10 +13,11 @@ from torch import Tensor
 from fpad_bench.backbones.base import Backbone
 from fpad_bench.backbones.c3d import C3D, LAYERS
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.common.files import atomic_path
+from fpad_bench.common.files import write_bytes
 from fpad_bench.data.video import Framing
 from fpad_bench.overlap.vocabularies import Vocabulary
 
+FORMAT_VERSION = 1
 _CARD_KEY = "fpad_bench/c3d"
 # Where a saved end-to-end model keeps its C3D.
 _IN_A_MODEL = "trunk.c3d."
@@ -32,6 +33,7 @@ class C3DCard(msgspec.Struct):
     framing: Framing
     fps: float
     pretrained_on: list[str | Vocabulary]
+    format_version: int = FORMAT_VERSION
 
     def build(self) -> C3D:
         model = C3D(self.width, self.framing, self.fps)
@@ -87,14 +89,15 @@ def card_metadata(model: Backbone) -> dict[str, str]:
 
 def save_c3d(model: C3D, path: Path) -> None:
     weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    with atomic_path(path) as scratch:
-        safetensors.torch.save_file(weights, scratch, card_metadata(model))
+    write_bytes(path, safetensors.torch.save(weights, card_metadata(model)))
 
 
 def load_c3d(path: Path) -> C3D:
     weights, card = _read(path)
     if card is None:
         model, weights = _from_public(path, weights)
+    elif card.format_version > FORMAT_VERSION:
+        raise UserError(f"{path}: written by a later release. Upgrade fpad_bench.")
     else:
         model = card.build()
         inner = [name for name in weights if name.startswith(_IN_A_MODEL)]

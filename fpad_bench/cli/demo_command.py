@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fpad_bench.cli.shared import add_json, print_json, print_table
+from fpad_bench.cli.shared import add_device, add_json, print_json, print_table
 from fpad_bench.common.progress import note
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, default="fpad_demo", metavar="DIR", help="default: fpad_demo"
     )
-    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+    add_device(parser)
     add_json(parser)
 
 
@@ -61,6 +61,6 @@ def _row(result: "Result") -> list[str]:
         result.split.name,
         result.method.name,
         "none" if not features else "features" if features.width else "video",
-        result.leakage.status,
+        result.leakage.label,
         *(f"{100 * one.at(0.5):.1f}" for one in (metrics.pooled, metrics.episode)),
     ]

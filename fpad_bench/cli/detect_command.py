@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from fpad_bench.backbones.catalogue import BACKBONES
-from fpad_bench.cli.shared import add_json, print_json, print_table
+from fpad_bench.cli.shared import add_device, add_json, print_json, print_table
 from fpad_bench.common.files import write_json
 from fpad_bench.common.progress import note
 
@@ -26,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="SCORE",
         help="the lowest score to list (default: halfway from a class's median to its best)",
     )
-    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+    add_device(parser)
     parser.add_argument(
         "--out",
         type=Path,

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from fpad_bench.backbones.catalogue import BACKBONES
-from fpad_bench.cli.shared import add_data, add_json, print_json
+from fpad_bench.cli.shared import add_data, add_device, add_json, print_json
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import note
 
@@ -19,7 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="default: the data set's features/<backbone>"
     )
-    parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    add_device(parser)
     add_data(parser)
     add_json(parser)
 

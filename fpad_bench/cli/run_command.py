@@ -5,7 +5,7 @@ from typing import Any
 
 from fpad_bench.cli.episode_options import add_episode_options, episode_options
 from fpad_bench.cli.result_table import print_run
-from fpad_bench.cli.shared import add_json
+from fpad_bench.cli.shared import add_device, add_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,9 +24,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="train end to end on raw video, from this C3D checkpoint or from random-c3d",
     )
     parser.add_argument(
+        "--supports", type=Path, metavar="DIR", help="take the supports from UCF101's clips in DIR"
+    )
+    parser.add_argument(
         "--save-model", type=Path, metavar="FILE", help="also save the model, for `detect`"
     )
-    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+    add_device(parser)
     parser.add_argument(
         "--out", type=Path, default="results", help="the results folder (default: results)"
     )
@@ -40,7 +43,7 @@ def execute(args: argparse.Namespace) -> None:
         "settings": dict(args.set),
         "device": args.device,
     }
-    options |= {"backbone": args.backbone, "save_model": args.save_model}
+    options |= {"backbone": args.backbone, "supports": args.supports, "save_model": args.save_model}
     print_run(*run(args.model, out=args.out, **options), as_json=args.json)
 
 

@@ -21,6 +21,10 @@ def add_data(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+
+
 def print_json(document: object) -> None:
     sys.stdout.write(json_text(document))
 

@@ -69,6 +69,11 @@ class BatchSampler:
         for label in classes:
             videos = rng.permutation(self.holders[label])
             shots = self.settings.train_shots
+            if self.data.examples:
+                own = self.data.examples[label]
+                examples += [own[index] for index in np.resize(rng.permutation(len(own)), shots)]
+                candidates.append(videos)
+                continue
             # The last video gives no support, if there is another, and so can be the query.
             givers = videos[: min(shots, max(len(videos) - 1, 1))]
             candidates.append(videos[len(givers) :] if len(videos) > 1 else videos)

@@ -13,10 +13,10 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import track
 from fpad_bench.data.video_prefetch import mapped_ahead
 from fpad_bench.methods.batches import Batch, BatchSampler
+from fpad_bench.methods.checkpoint import Checkpoint
 from fpad_bench.methods.feature_trunk import FeatureTrunk
 from fpad_bench.methods.method import Method, Setup, State
 from fpad_bench.methods.trunk import Trunk
-from fpad_bench.methods.video_checkpoint import Checkpoint
 from fpad_bench.methods.video_trunk import VideoTrunk
 from fpad_bench.protocol.views import Clip, TrainingSet
 

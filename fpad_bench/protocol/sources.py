@@ -7,6 +7,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.hashing import digest
 from fpad_bench.data.dataset import Dataset
 from fpad_bench.data.features.store import FeatureSet
+from fpad_bench.data.records import Video
 from fpad_bench.protocol.views import Clip, Rows
 
 
@@ -15,6 +16,8 @@ class Source:
 
     def __init__(self, dataset: Dataset) -> None:
         self._videos = dataset.training | dataset.test
+        #: Videos from outside the data set that give all supports, if there are any.
+        self.supports: dict[str, Video] = {}
 
     def has(self, video: str) -> bool:
         return True

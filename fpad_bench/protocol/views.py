@@ -101,6 +101,8 @@ class TrainingSet(NamedTuple):
     ways: int
     seed: int
     class_names: list[str] | None = None
+    #: Each label's supports, where they do not come from the videos.
+    examples: list[list[Clip]] | None = None
 
 
 class Task(NamedTuple):

@@ -15,7 +15,7 @@ from fpad_bench.protocol.splits import Split, load_split
 from fpad_bench.protocol.training_set import Piece, base_pieces, development_queries
 from fpad_bench.runs.results import EpisodeInfo, SplitInfo
 from fpad_bench.runs.sources import Inputs, open_inputs
-from fpad_bench.runs.spec import EpisodeChoice
+from fpad_bench.runs.spec import EpisodeChoice, RunSpec
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Benchmark:
             fingerprint=self.episodes.fingerprint,
             missing_videos=len(self.missing),
             changed_episodes=self.changed,
+            supports="ucf101" if self.inputs.source.supports else msgspec.UNSET,
         )
 
 
@@ -69,7 +70,8 @@ def open_benchmark(
             f"The annotations in {dataset.folder} lack these classes of split {split.name}: "
             f"{examples(unknown)}. Use the annotations that the split was made for."
         )
-    content = place, choice.features, getattr(choice, "backbone", None), tuple(accepted)
+    on_video = (choice.backbone, choice.supports) if isinstance(choice, RunSpec) else None
+    content = place, choice.features, on_video, tuple(accepted)
     if content not in opened:
         opened[content] = open_inputs(dataset, choice, accepted)
     inputs = opened[content]
@@ -79,11 +81,12 @@ def open_benchmark(
 
     queries = development_queries(dataset.training, split) if development else dataset.test
     training = at_hand(dataset.training)
-    episodes = draw_episodes(split.novel, at_hand(queries), training, spec)
+    outside = inputs.source.supports
+    episodes = draw_episodes(split.novel, at_hand(queries), outside or training, spec)
     missing = [name for name in dataset.training | dataset.test if not inputs.source.has(name)]
     changed = 0
     if missing:
-        complete = draw_episodes(split.novel, queries, dataset.training, spec)
+        complete = draw_episodes(split.novel, queries, outside or dataset.training, spec)
         changed = int((complete.hashes != episodes.hashes).sum())
     trained_on = (video for name, video in training.items() if name not in queries)
     pieces = base_pieces(trained_on, set(split.base))

@@ -15,7 +15,7 @@ from fpad_bench.runs.raw_video import file_sample
 from fpad_bench.runs.run import Run, run
 
 _UNTRAINED = ("blind", "sliding-window")
-_ON_FEATURES = ("cdc", "matching-network")
+_ON_FEATURES = ("cdc", "matching-network", "dense")
 
 
 class Demo(NamedTuple):

@@ -24,6 +24,7 @@ _AXES: dict[str, Any] = {
     "dataset": str,
     "features": str,
     "backbone": str,
+    "supports": str,
     "device": str,
     "queries": Literal["test", "training"],
     "model": str,
@@ -35,7 +36,7 @@ _AXES: dict[str, Any] = {
     "shots": int,
 }
 _KEYS = ["methods", "datasets", "splits", "shots", "seeds", "features", "backbone", "ways"]
-_KEYS += ["episodes", "negatives", "queries", "device", "settings", "grid"]
+_KEYS += ["episodes", "negatives", "queries", "supports", "device", "settings", "grid"]
 _FIELDS = {name.rstrip("s"): name for name in (*_AXES, "settings", "grid")} | {"method": "model"}
 
 Table = dict[str, Any]

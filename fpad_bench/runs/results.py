@@ -39,6 +39,7 @@ class EpisodeInfo(EpisodeSpec, frozen=True, kw_only=True):
     fingerprint: str
     missing_videos: int = 0
     changed_episodes: int = 0
+    supports: Literal["ucf101"] | msgspec.UnsetType = msgspec.UNSET
 
 
 class Features(msgspec.Struct, frozen=True, kw_only=True):

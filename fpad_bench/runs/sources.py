@@ -10,6 +10,7 @@ from fpad_bench.data.features.store import feature_names, open_features
 from fpad_bench.data.video_files import find_videos
 from fpad_bench.protocol.sources import BlindSource, FeatureSource, Source
 from fpad_bench.runs.raw_video import BlindVideoSource, VideoSource, backbone_for, describe_backbone
+from fpad_bench.runs.raw_video_supports import WithUcf101
 from fpad_bench.runs.results import Features
 from fpad_bench.runs.spec import EpisodeChoice, RunSpec
 
@@ -25,7 +26,13 @@ class Inputs(NamedTuple):
 def open_inputs(dataset: Dataset, choice: EpisodeChoice, accepted: Collection[str]) -> Inputs:
     """`accepted` is the method's `inputs`."""
     if isinstance(choice, RunSpec) and choice.backbone:
-        return _video_inputs(dataset, choice, choice.backbone, accepted)
+        inputs = _video_inputs(dataset, choice, choice.backbone, accepted)
+        if choice.supports:
+            folder = Path(choice.supports).expanduser()
+            return inputs._replace(source=WithUcf101(dataset, inputs.source, folder, not accepted))
+        return inputs
+    if isinstance(choice, RunSpec) and choice.supports:
+        raise UserError("--supports needs a run on raw video. Give --backbone.")
     if not accepted and choice.features is None and len(feature_names(dataset)) != 1:
         return Inputs(Source(dataset))
     if accepted and "features" not in accepted:

@@ -42,4 +42,6 @@ class RunSpec(EpisodeChoice):
     model: str | type[Method]
     settings: dict[str, Any] = field(default_factory=dict)
     backbone: str | None = None
+    #: A folder of UCF101 clips to take the supports from, on raw video.
+    supports: str | Path | None = None
     device: str = "auto"

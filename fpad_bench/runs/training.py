@@ -9,7 +9,7 @@ from fpad_bench.common.files import write_bytes
 from fpad_bench.common.locations import cache_root
 from fpad_bench.methods.method import Method, Setup
 from fpad_bench.protocol.training_set import training_videos
-from fpad_bench.protocol.views import TrainingSet
+from fpad_bench.protocol.views import Clip, TrainingSet
 from fpad_bench.runs.job import Job
 from fpad_bench.runs.raw_video import backbone_for
 
@@ -54,4 +54,10 @@ def training_set(job: Job) -> TrainingSet:
             "`data check` shows what is missing."
         )
     names = list(base) if job.method.uses_text else None
-    return TrainingSet(videos, len(base), job.spec.ways, job.spec.seed, names)
+    source = benchmark.inputs.source
+    examples: dict[str, list[Clip]] = {}
+    for video in source.supports.values():
+        for start, end, label in video.instances:
+            examples.setdefault(label, []).append(source.whole(video.id).cut(start, end))
+    of_base = [examples[name] for name in base] if examples else None
+    return TrainingSet(videos, len(base), job.spec.ways, job.spec.seed, names, of_base)

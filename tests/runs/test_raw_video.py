@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.methods import video_checkpoint
+from fpad_bench.methods import checkpoint
 from fpad_bench.methods.batches import BatchSampler
 from fpad_bench.methods.fpad.method import FPAD
 from fpad_bench.methods.method import Setup
@@ -76,7 +76,7 @@ def test_training_resumes_to_the_same_weights(job, options, tmp_path, monkeypatc
                 raise KeyboardInterrupt
             return super().losses(batch, step)
 
-    monkeypatch.setattr(video_checkpoint, "SAVE_EVERY_SECONDS", 0)
+    monkeypatch.setattr(checkpoint, "SAVE_EVERY_SECONDS", 0)
     setup = Setup(backbone=options["backbone"], checkpoint=tmp_path / "progress")
     with pytest.raises(KeyboardInterrupt):
         Stopped(job.settings, setup).train(training_set(job))
@@ -142,3 +142,29 @@ def test_videos_of_another_length_than_annotated_are_refused(tmp_path):
     tiny_video.film(tmp_path / "colours/videos/test_1.mp4", [], duration=5)
     with pytest.raises(UserError, match=r"test_1.mp4 \(5.0 s, not 16.0 s\)"):
         prepare(RunSpec(model="fpad", **options))
+
+
+def test_supports_from_ucf101(options, tmp_path):
+    for label in tiny_video.COLOURS:
+        for name in ("g01_c01", "g01_c02", "g02_c01"):
+            tiny_video.film(tmp_path / f"v_{label.title()}_{name}.mp4", [(0, 1, label)], 1)
+    own = options | {"supports": tmp_path, "shots": 2, "settings": tiny_video.QUICK}
+    trimmed = prepare(RunSpec(model="fpad", **own))
+    episodes, source = trimmed.benchmark.episodes, trimmed.benchmark.inputs.source
+    for label, rows in zip(episodes.offered[0], episodes.supports[0], strict=True):
+        assert len({episodes.clips[row].video for row in rows}) == 2
+        for video, start, end in (episodes.clips[row] for row in rows):
+            frames = source.whole(video).cut(start, end).frames_at(np.array([0, 1.0]), (4, 4))
+            assert np.allclose(frames, tiny_video.COLOURS[episodes.classes[label]], atol=9)
+    trunk = VideoTrunk(options["backbone"])
+    batch = BatchSampler(training_set(trimmed), trunk, trimmed.settings)[0]
+    assert batch.support_lengths.tolist() == [[1, 1], [1, 1]]
+    assert batch.supports[..., 2].max() < 100
+
+    result, _ = run("fpad", out=tmp_path, **own)
+    blind, _ = run("blind", out=tmp_path, **own | {"settings": {}})
+    usual = prepare(RunSpec(model="fpad", **own | {"supports": None}))
+    assert result.episodes.supports == "ucf101"
+    assert result.episodes.fingerprint == blind.episodes.fingerprint
+    assert result.episodes.fingerprint != usual.benchmark.episodes.fingerprint
+    assert trimmed.model_id != usual.model_id
