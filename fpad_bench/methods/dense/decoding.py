@@ -7,8 +7,6 @@ from fpad_bench.methods.dense.settings import DenseSettings
 from fpad_bench.methods.suppression import suppress_by_label
 from fpad_bench.metrics.segments import Floats, tiou
 
-_VOTING_TIOU = 0.6
-
 
 def decode(start: NDArray, end: NDArray, score: NDArray, settings: DenseSettings) -> Floats:
     """Each array is [ways, cells]."""
@@ -18,14 +16,7 @@ def decode(start: NDArray, end: NDArray, score: NDArray, settings: DenseSettings
     best = np.argpartition(-score, count - 1)[:count]
     segments = np.column_stack([start[best], end[best]])
     kept = best[suppress_by_label(segments, best // cells, score[best], settings.nms)]
-    label, cell = np.divmod(kept, cells)
-
-    # Neighbouring cells that name about the same segment vote on its boundaries.
-    around = np.arange(-settings.voting_reach, settings.voting_reach + 1)
-    voters = (cell[:, None] + around).clip(0, cells - 1) + cells * label[:, None]
-    agree = tiou(start[kept, None], end[kept, None], start[voters], end[voters]) > _VOTING_TIOU
-    votes = agree * score[voters] + 1e-30 * (around == 0)
-    start, end = ((votes * side[voters]).sum(axis=1) / votes.sum(axis=1) for side in (start, end))
+    start, end, label = start[kept], end[kept], kept // cells
 
     # Soft-NMS: a row fades by its overlap with the better rows of its label.
     better, worse = np.nonzero(

@@ -17,7 +17,6 @@ class DenseSettings(LearnedSettings, kw_only=True):
     identity_weight: Weight
     length_weight: Weight
     candidates: Count
-    voting_reach: Whole
     nms: Share
     soft_nms: Weight
 
@@ -26,7 +25,6 @@ TEST_SETTINGS = (
     "identity_weight",
     "length_weight",
     "candidates",
-    "voting_reach",
     "nms",
     "soft_nms",
 )
