@@ -56,7 +56,7 @@ def compare_methods(work: Path) -> None:
     """The videos are short, so the learned methods get buffers of 16 cells."""
     splits = [make_split("joined", seed=seed, root=work) for seed in (1, 2, 3)]
     print("mAP@0.5 in %, mean ± sample standard deviation over 3 splits: pooled, episode")
-    for model in ("blind", "sliding-window", "cdc", "matching-network", "fpad"):
+    for model in ("blind", "sliding-window", "cdc", "matching-network", "fpad", "dense"):
         learns = model not in ("blind", "sliding-window")
         options = {"data": work, "out": work / "results"}
         options["settings"] = {"buffer_cells": 16} if learns else {}

@@ -6,11 +6,11 @@ CHECKPOINT is the one that `demo` pretrained, and MODEL an end-to-end one from `
 """
 
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+from timing import COMMAND, process
 
 from fpad_bench.common.files import write_json
 from fpad_bench.data.toy.drawing import FPS, Act, draw
@@ -18,11 +18,7 @@ from fpad_bench.data.video_writing import write_video
 
 
 def peak_mib(*words: object) -> float:
-    command = [sys.executable, "-m", "fpad_bench", *map(str, words)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return usage.ru_maxrss / 1024
+    return process(*COMMAND, *words).peak_mib
 
 
 def main(work: Path, checkpoint: Path, model: Path | None = None) -> None:

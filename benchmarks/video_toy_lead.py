@@ -1,36 +1,31 @@
-"""End-to-end F-PAD's paired lead in mAP@0.5 over the untrained baselines, in `demo`'s results.
+"""End-to-end F-PAD's paired lead on `toy`. No board shows it, since the inputs differ.
 
-python benchmarks/video_toy_lead.py fpad_demo/results
+python benchmarks/video_toy_lead.py reports/toy
 """
 
 import sys
-from pathlib import Path
 
-import numpy as np
-
-from fpad_bench.metrics.intervals import Sample, estimate
-from fpad_bench.runs.results import load_result
-
-
-def sample(split: Path, method: str, metric: str) -> Sample:
-    [result] = map(load_result, split.glob(f"{method}-*.json"))
-    value = getattr(result.metrics, metric).at(0.5)
-    return Sample(
-        np.array([value]), result.analysis.replicates(metric)[None], result.analysis.videos
-    )
+from fpad_bench.metrics.intervals import estimate
+from fpad_bench.report.collection import METRICS, find_runs, sample_of
+from fpad_bench.report.tables import shown
+from fpad_bench.runs.results import Result
 
 
-def main(results: Path) -> None:
-    splits = sorted((results / "toy").iterdir())
+def main(folder: str) -> None:
+    results = sorted((run.result for run in find_runs([folder])), key=lambda r: r.episodes.seed)
+
+    def seeds(method: str, inputs: str) -> list[Result]:
+        named = (one for one in results if one.method.name == method)
+        return [one for one in named if not one.features or one.features.name == inputs]
+
+    ours = seeds("fpad", "video through toy C3D")
     for rival in ("blind", "sliding-window"):
-        for metric in ("pooled", "episode"):
-            leads = [sample(s, "fpad", metric).minus(sample(s, rival, metric)) for s in splits]
-            parts = {split.name: [lead] for split, lead in zip(splits, leads, strict=True)}
-            for name, part in (parts | {"both": leads}).items():
-                lead = estimate(part)
-                points = (100 * value for value in (lead.value, lead.low, lead.high))
-                print(rival, metric, name, "{:+.1f} ({:.1f} to {:.1f})".format(*points))
+        theirs = seeds(rival, "demo-c3d")
+        assert [one.episodes for one in ours] == [one.episodes for one in theirs]
+        for metric in METRICS:
+            lead = estimate([sample_of(ours, metric).minus(sample_of(theirs, metric))])
+            print(f"fpad less {rival}, {metric} mAP@0.5: {shown(lead)}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(sys.argv[1])

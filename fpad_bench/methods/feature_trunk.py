@@ -11,6 +11,7 @@ from fpad_bench.methods.layers import DilatedStack, self_similarity
 from fpad_bench.methods.learned_settings import LearnedSettings
 from fpad_bench.methods.phases import PhaseCues
 from fpad_bench.methods.trunk import EXAMPLE_STEPS, Trunk
+from fpad_bench.methods.whitening import whitening_of
 from fpad_bench.protocol.views import Clip, TrainingSet
 
 # Cells are merged until the median base instance spans fewer than twice this many.
@@ -62,11 +63,7 @@ class FeatureTrunk(Trunk):
 
         every = (clip.features for clip in clips)
         rows = torch.cat([torch.tensor(one[:: len(one) // _ROWS_PER_VIDEO + 1]) for one in every])
-        # Not centred: the base classes' mean is not the novel ones'. It shrinks like any direction.
-        variance, axes = torch.linalg.eigh((rows.T @ rows).double() / len(rows))
-        # The floor keeps directions that base videos lack, but novel ones use, from blowing up.
-        floored = variance.clamp(min=0) + self.settings.whitening_floor * variance.mean() + 1e-12
-        self.whitening.copy_(axes * floored ** (-self.settings.whitening / 2) @ axes.T)
+        self.whitening.copy_(whitening_of(rows, self.settings))
         embedded = (self._whiten(torch.tensor(clip.features, device=self.device)) for clip in clips)
         self.phases.fit(videos, embedded, data.classes)
 

@@ -113,7 +113,7 @@ class LearnedMethod(Method):
 
     def _trunk(self) -> Trunk:
         if self.setup.backbone:
-            return VideoTrunk(self.setup.backbone)
+            return VideoTrunk(self.setup.backbone, self.settings)
         assert self.setup.feature_width is not None
         return FeatureTrunk(self.setup.feature_width, self.settings)
 

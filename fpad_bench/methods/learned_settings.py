@@ -20,10 +20,10 @@ class LearnedSettings(MethodSettings, kw_only=True):
     weight_decay: Weight
     schedule: Literal["cosine", "constant"]
     hidden: Count
-
-    # These shape the trunk over features, and mean nothing on video.
     whitening: Share = 0
     whitening_floor: Weight = 0
+
+    # These shape the trunk over features, and mean nothing on video.
     embedding_scale: Weight = 0
     phases: Annotated[int, Meta(ge=0, le=9)] = 0
     context_layers: Whole = 0

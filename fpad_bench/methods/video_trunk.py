@@ -10,11 +10,15 @@ from torch import Tensor
 from fpad_bench.backbones.c3d import C3D, FRAMES_PER_CELL, pool_space
 from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.backbones.devices import decoding_threads
+from fpad_bench.common.progress import track
 from fpad_bench.data.video_prefetch import mapped_ahead
+from fpad_bench.methods.learned_settings import LearnedSettings
 from fpad_bench.methods.trunk import EXAMPLE_STEPS, Buffer, Trunk
-from fpad_bench.protocol.views import Clip
+from fpad_bench.methods.whitening import whitening_of
+from fpad_bench.protocol.views import Clip, TrainingSet
 
 _TOO_SMALL_FOR_THREADS = 32
+_CLIPS_FOR_WHITENING = 1000
 _CHUNK_CELLS = 64
 # A cell of conv5b sees 30 frames to either side of its own.
 _MARGIN_CELLS = 4
@@ -24,9 +28,11 @@ class VideoTrunk(Trunk):
     """The maps are conv5b. Pooling `cells` over a segment completes the 1 × 4 × 4 SoI pooling."""
 
     spatial = True
+    whitening: Tensor | None
 
-    def __init__(self, backbone: str) -> None:
+    def __init__(self, backbone: str, settings: LearnedSettings) -> None:
         super().__init__()
+        self.settings = settings
         c3d = load_backbone(backbone)
         assert isinstance(c3d, C3D)
         self.c3d = c3d
@@ -35,10 +41,24 @@ class VideoTrunk(Trunk):
         self.threads = 1 if c3d.framing.side <= _TOO_SMALL_FOR_THREADS else None
         for layer in list(c3d.convolutions.values())[: c3d.frozen]:
             layer.requires_grad_(False)
+        identity = torch.eye(self.embedding_width) if settings.whitening else None
+        self.register_buffer("whitening", identity)
 
     @property
     def cell_seconds(self) -> float:
         return FRAMES_PER_CELL / self.c3d.fps
+
+    @torch.no_grad()
+    def fit(self, data: TrainingSet) -> None:
+        if self.whitening is None:
+            return
+        clips = [video.clip.cut(*segment) for video in data.videos for segment in video.segments]
+        sample = track(clips[:: len(clips) // _CLIPS_FOR_WHITENING + 1], "Whitening")
+        cells = (self.cells(self(self.read_example(clip, None)[None]))[0] for clip in sample)
+        rows = torch.cat([self.c3d.fc6(one).relu() for one in cells])
+        whitening = whitening_of(rows, self.settings).float()
+        # The embedding keeps its size, on which the adaptation loss depends.
+        self.whitening.copy_(whitening * rows.norm() / (rows @ whitening).norm().clamp(min=1e-12))
 
     def read(
         self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
@@ -61,7 +81,8 @@ class VideoTrunk(Trunk):
         return pool_space(maps).transpose(1, 2).flatten(2)
 
     def embed(self, pooled: Tensor) -> Tensor:
-        return self.c3d.fc6(pooled).relu()
+        fc6 = self.c3d.fc6(pooled).relu()
+        return fc6 if self.whitening is None else fc6 @ self.whitening
 
     def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
         """Half-overlapping buffers, cut from one pass of C3D over the clip."""

@@ -161,7 +161,12 @@ def tracks_of(runs: Iterable[Run]) -> list[Track]:
             missing = track.facts["missing"]
             track.edition = f" #{number}" * (len(namesakes) > 1)
             track.edition += f" ({missing} videos missing)" * bool(missing)
-    return sorted(tracks, key=lambda track: (track.setting, track.features_name))
+    return sorted(tracks, key=_shown_first)
+
+
+def _shown_first(track: Track) -> tuple[object, ...]:
+    """Real data first, and within it the tracks that have more than blind."""
+    return track.setting.synthetic, track.features is None, track.setting, track.features_name
 
 
 def _order(result: Result) -> tuple[object, ...]:

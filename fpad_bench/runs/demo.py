@@ -16,6 +16,8 @@ from fpad_bench.runs.run import Run, run
 
 _UNTRAINED = ("blind", "sliding-window")
 _ON_FEATURES = ("cdc", "matching-network", "dense")
+# Under a third of the recipe's, to keep the demo short.
+_END_TO_END_STEPS = 450
 
 
 class Demo(NamedTuple):
@@ -64,6 +66,7 @@ def demo(
         path = save_split(split, folder / "splits" / f"{split.name}.json", root=data, force=True)
         for model in (*_UNTRAINED, *_ON_FEATURES, "fpad"):
             note(f"Running {model} on {split.name}")
+            chosen = steps or (_END_TO_END_STEPS if model == "fpad" else None)
             runs.append(
                 run(
                     model,
@@ -75,7 +78,7 @@ def demo(
                     device=device,
                     features=None if model == "fpad" else features,
                     backbone=str(backbone) if model == "fpad" else None,
-                    settings={"steps": steps} if steps and model not in _UNTRAINED else {},
+                    settings={"steps": chosen} if chosen and model not in _UNTRAINED else {},
                 )
             )
     return Demo(folder, accuracy, overlap, runs)

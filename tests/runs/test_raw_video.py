@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -98,7 +99,7 @@ def test_a_query_is_encoded_in_one_pass_as_if_whole(seconds, cells, options):
         return frames[(times * 8).astype(int)]
 
     trunk, clip, length = (
-        VideoTrunk(options["backbone"]),
+        VideoTrunk(options["backbone"], SimpleNamespace(whitening=0)),
         Clip(seconds, None, reader),
         max(seconds, cells),
     )
@@ -156,7 +157,7 @@ def test_supports_from_ucf101(options, tmp_path):
         for video, start, end in (episodes.clips[row] for row in rows):
             frames = source.whole(video).cut(start, end).frames_at(np.array([0, 1.0]), (4, 4))
             assert np.allclose(frames, tiny_video.COLOURS[episodes.classes[label]], atol=9)
-    trunk = VideoTrunk(options["backbone"])
+    trunk = VideoTrunk(options["backbone"], trimmed.settings)
     batch = BatchSampler(training_set(trimmed), trunk, trimmed.settings)[0]
     assert batch.support_lengths.tolist() == [[1, 1], [1, 1]]
     assert batch.supports[..., 2].max() < 100
