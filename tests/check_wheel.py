@@ -1,4 +1,4 @@
-"""Run by `tox -e wheel` from an empty folder, against the installed package."""
+"""Run by tox against the installed wheel, each test in an empty folder."""
 
 import json
 import os

@@ -20,7 +20,9 @@ def blocks(page, language=r"\w*"):
 
 
 def commands(page):
-    lines = re.findall(r"(?:^|bin/)fpad-bench (.*)", "".join(blocks(page)), re.M)
+    lines = re.findall(
+        r"(?:^|bin/)fpad-bench (.*)", "".join(blocks(page)).replace("\\\n", ""), re.M
+    )
     return [shlex.split(re.sub(r"\[(.*?)\]", r"\1", line), comments=True) for line in lines]
 
 

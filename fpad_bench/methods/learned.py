@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
@@ -27,7 +27,7 @@ _WARM_UP = 0.05
 class LearnedMethod(Method):
     """Fill in `build`, `losses`, `read_query`, `read_support` and `detect`."""
 
-    inputs = ("features", "video")
+    inputs: ClassVar[tuple[str, ...]] = ("features", "video")
 
     def __init__(self, settings: Any, setup: Setup) -> None:
         super().__init__(settings, setup)

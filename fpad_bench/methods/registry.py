@@ -1,7 +1,7 @@
 """Finding a method by name, without importing the others."""
 
-import os
 import sys
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -50,8 +50,8 @@ def _import(model: str) -> object:
         names = ", ".join(known_methods())
         raise UserError(f"There is no method {model!r}. Use {names} or package.module:Class.")
     # `python -m fpad_bench` looks in the current folder, and so must `fpad-bench`.
-    if ":" in model and os.curdir not in sys.path:
-        sys.path.append(os.curdir)
+    if ":" in model and str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
     try:
         return resolve_name(address)
     except (ImportError, AttributeError, ValueError) as error:

@@ -52,7 +52,7 @@ def prepare(spec: RunSpec, opened: dict[Any, Any] | None = None) -> Job:
         name=name,
         settings=values,
         changed_settings={key: values[key] for key in values if values[key] != recipe.get(key)},
-        code_hash=code_hash(method),
+        code_hash=code_hash(method),  # type: ignore[arg-type]
         uses_text=method.uses_text,
     )
     benchmark = open_benchmark(spec, method.inputs, opened)

@@ -15,6 +15,6 @@ def test_the_arms_differ_only_in_the_novel_classes():
 
 
 def test_the_published_study_finds_the_leak_and_none_in_the_control():
-    (study,) = studies_of(tracks_of(find_runs([Path(__file__).parents[2] / "reports" / "toy"])))
-    findings = [row["finding"] for row in backbone_table(study).rows]
+    studies = studies_of(tracks_of(find_runs([Path(__file__).parents[2] / "reports" / "toy"])))
+    findings = [row["finding"] for study in studies for row in backbone_table(study).rows]
     assert findings == ["leak found", "leak found", "control: no difference found"]
