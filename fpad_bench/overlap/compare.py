@@ -49,7 +49,7 @@ def compare(name: Reading, other: Reading) -> Verdict | None:
         return within.verdict("narrower")
     if around:
         return around.verdict("broader")
-    return _within_one_sport(name, other) or _related(name, other)
+    return _same_verb(name, other) or _within_one_sport(name, other) or _related(name, other)
 
 
 def compare_with_object(name: Reading, picture: Reading) -> Verdict | None:
@@ -150,6 +150,16 @@ def _roles_agree(link: Link, specific: Reading) -> bool:
     return roles != ("thing", "verb") and not (
         link.term.acts and roles[1] == "thing" and specific.acts
     )
+
+
+def _same_verb(name: Reading, other: Reading) -> Verdict | None:
+    """Nothing picks a bare verb's sense, so a usual one will do if it is the other's commonest."""
+    for first, second in ((name, other), (other, name)):
+        for sense in first.verb_senses[:1]:
+            if sense in second.verb_senses:
+                words = f"{name.terms[0].text} = {other.terms[0].text}"
+                return Verdict("same", 0.6, f"{words}: {sense.name}")
+    return None
 
 
 def _within_one_sport(name: Reading, other: Reading) -> Verdict | None:

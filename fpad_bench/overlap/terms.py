@@ -23,6 +23,8 @@ THINGS = tuple(
     f"noun.{kind}"
     for kind in ("artifact", "animal", "food", "plant", "body", "object", "substance")
 )
+_USUAL_SENSES = 4
+
 Clue = str | Sense
 Role = Literal["verb", "deed", "thing", "open"]
 
@@ -166,7 +168,14 @@ class Reading:
 
     @cached_property
     def said(self) -> set[Clue]:
-        return {clue for term in self.everything for clue in term.clues}
+        return {*self.verb_senses, *(clue for term in self.everything for clue in term.clues)}
+
+    @cached_property
+    def verb_senses(self) -> list[Sense]:
+        """The usual senses of a name that is one bare verb, commonest first."""
+        if len(self.everything) != 1 or not self.terms[0].acts or self.terms[0].sport:
+            return []
+        return senses_of(base_form(self.terms[0].token.lemma, "v"), "v", _USUAL_SENSES)
 
     @cached_property
     def clues(self) -> set[Clue]:
