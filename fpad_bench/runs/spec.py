@@ -1,5 +1,6 @@
 """Everything that a user chooses about one run."""
 
+import operator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -22,6 +23,11 @@ class EpisodeChoice:
     queries: Literal["test", "training"] = "test"
     features: str | Path | None = None
     data: str | Path | None = None
+
+    def __post_init__(self) -> None:
+        # NumPy's integers, as from np.arange, would not go into a hash or a result.
+        for name in ("ways", "shots", "seed", "episodes", "negatives"):
+            object.__setattr__(self, name, operator.index(getattr(self, name)))
 
     @property
     def episode_spec(self) -> EpisodeSpec:

@@ -159,7 +159,7 @@ def test_a_full_disk_leaves_earlier_results_whole(tiny, cli, monkeypatch):
 
 def test_runs_can_write_to_one_folder_at_once(tiny):
     with ThreadPoolExecutor(4) as pool:
-        runs = list(pool.map(lambda seed: run("blind", seed=seed, **tiny), [0, 0, 1, 1]))
+        runs = list(pool.map(lambda seed: run("blind", seed=seed, **tiny), np.array([0, 0, 1, 1])))
     assert len(list(tiny["out"].rglob("*.*"))) == 4
     assert all(rescore(path) == load_result(path).metrics == one.metrics for one, path in runs)
 
