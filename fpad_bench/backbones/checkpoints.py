@@ -12,6 +12,7 @@ from torch import Tensor
 
 from fpad_bench.backbones.base import Backbone
 from fpad_bench.backbones.c3d import C3D, LAYERS
+from fpad_bench.common.documents import refuse_newer
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import write_bytes
 from fpad_bench.data.video import Framing
@@ -96,9 +97,8 @@ def load_c3d(path: Path) -> C3D:
     weights, card = _read(path)
     if card is None:
         model, weights = _from_public(path, weights)
-    elif card.format_version > FORMAT_VERSION:
-        raise UserError(f"{path}: written by a later release. Upgrade fpad_bench.")
     else:
+        refuse_newer(path, card.format_version, FORMAT_VERSION)
         model = card.build()
         inner = [name for name in weights if name.startswith(_IN_A_MODEL)]
         weights = {name.removeprefix(_IN_A_MODEL): weights[name] for name in inner} or weights

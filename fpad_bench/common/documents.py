@@ -26,12 +26,16 @@ def read_document(path: Path, shape: type[T], kind: str, version: int) -> T:
     header = _decode(path, text, _Header)
     if header.format != kind:
         raise UserError(f'{path}: not an {kind} file (its "format" is {header.format!r}).')
-    if header.format_version > version:
-        raise UserError(
-            f"{path}: format version {header.format_version} is newer than this release reads "
-            f"({version}). Upgrade fpad_bench."
-        )
+    refuse_newer(path, header.format_version, version)
     return _decode(path, text, shape)
+
+
+def refuse_newer(path: Path, found: int, known: int) -> None:
+    if found > known:
+        raise UserError(
+            f"{path}: written by a later release: format version {found} is newer than this "
+            f"release reads ({known}). Upgrade fpad_bench."
+        )
 
 
 def _decode(path: Path, text: str, shape: type[T]) -> T:

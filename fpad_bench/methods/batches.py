@@ -32,6 +32,10 @@ class Batch(NamedTuple):
     def to(self, device: torch.device) -> "Batch":
         return Batch(*(part.to(device, non_blocking=True) for part in self))
 
+    def real(self, times: Tensor) -> Tensor:
+        """[buffer, time]: whether there is video, and not padding, at each of `times`."""
+        return times < self.lengths[:, None].clamp(min=1)
+
     def covers(self, times: Tensor) -> Tensor:
         """[buffer, time, instance]: whether each instance covers each of `times`."""
         start, end = self.truth[:, None].unbind(-1)
@@ -56,9 +60,6 @@ class BatchSampler:
         for index, video in enumerate(data.videos):
             for label in np.unique(video.labels).tolist():
                 self.holders.setdefault(label, []).append(index)
-
-    def __len__(self) -> int:
-        return self.settings.steps
 
     def __getitem__(self, step: int) -> Batch:
         rng = np.random.default_rng([self.data.seed, step])

@@ -54,5 +54,5 @@ class CDC(FrameScoring):
         frames = self.heads.encode(self.trunk.cells(self.trunk(batch.buffers)), self.trunk)
         logits = self.heads(frames, self.support_features(self.example_cells(batch.supports)))
         times = (torch.arange(frames.shape[1], device=self.device) + 0.5) / self.settings.upsampling
-        real = times < batch.lengths[:, None].clamp(min=1)
+        real = batch.real(times)
         return {"frames": F.cross_entropy(logits[real], with_background(batch.holds(times)[real]))}

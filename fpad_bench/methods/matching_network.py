@@ -67,6 +67,6 @@ class MatchingNetwork(FrameScoring):
         windows = self.heads.encode(self.trunk.cells(self.trunk(batch.buffers)), self.trunk)
         logits = self.heads(windows, self.support_features(self.example_cells(batch.supports)))
         times = torch.arange(logits.shape[1], device=self.device) + 0.5
-        real = times < batch.lengths[:, None].clamp(min=1)
+        real = batch.real(times)
         targets = batch.holds(times)[real].float()
         return {"windows": F.binary_cross_entropy_with_logits(logits[real], targets)}

@@ -71,12 +71,16 @@ class Trunk(nn.Module):
         """How many cells cover the clip."""
         return max(int(np.ceil(clip.duration / self.cell_seconds - 1e-6)), 1)
 
-    def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
-        """Batches of half-overlapping buffers that cover the clip, and their maps."""
-        firsts = [*range(0, self.length(clip) - cells, max(cells // 2, 1))]
-        firsts.append(max(self.length(clip) - cells, 0))
+    def layout(self, clip: Clip, cells: int) -> list[Buffer]:
+        """Half-overlapping buffers that cover the clip."""
+        last = max(self.length(clip) - cells, 0)
+        firsts = [*range(0, last, max(cells // 2, 1)), last]
         seams = [-np.inf, *((np.add(firsts[:-1], firsts[1:]) + cells) / 2), np.inf]
-        every = [Buffer(*values) for values in zip(firsts, seams, seams[1:], strict=False)]
+        return [Buffer(*values) for values in zip(firsts, seams, seams[1:], strict=False)]
+
+    def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
+        """Batches of the clip's buffers, and their maps."""
+        every = self.layout(clip, cells)
         for at in range(0, len(every), self.test_batch):
             batch = every[at : at + self.test_batch]
             spans = (np.array([one.first, one.first + cells]) * self.cell_seconds for one in batch)

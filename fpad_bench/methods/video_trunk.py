@@ -1,7 +1,6 @@
 """The trunk over raw video: one C3D for the queries and the supports (the paper's section 3.1)."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import numpy as np
 import torch
@@ -86,16 +85,14 @@ class VideoTrunk(Trunk):
 
     def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
         """Half-overlapping buffers, cut from one pass of C3D over the clip."""
-        last = max(self.length(clip) - cells, 0)
-        firsts = [*range(0, last, max(cells // 2, 1)), last]
-        chunks = self._chunks(clip, last + cells)
-        held, own_from = next(chunks), -np.inf
-        for first, following in pairwise([*firsts, last]):
+        buffers = self.layout(clip, cells)
+        chunks = self._chunks(clip, buffers[-1].first + cells)
+        held, held_from = next(chunks), 0
+        for buffer in buffers:
+            held, held_from = held[:, :, buffer.first - held_from :], buffer.first
             while held.shape[2] < cells:
                 held = torch.cat([held, next(chunks)], dim=2)
-            own_to = np.inf if first == last else (first + following + cells) / 2
-            yield [Buffer(first, own_from, own_to)], held[:, :, :cells]
-            held, own_from = held[:, :, following - first :], own_to
+            yield [buffer], held[:, :, :cells]
 
     def _chunks(self, clip: Clip, length: int) -> Iterator[Tensor]:
         """The map of `length` cells in parts, which join up as if they were computed as one."""

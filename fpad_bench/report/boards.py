@@ -7,8 +7,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from fpad_bench.common.errors import examples
-from fpad_bench.common.locations import bundled
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
+from fpad_bench.protocol.splits import published_folder
 from fpad_bench.report.collection import METRICS, Cell, Entry, Track, by_split, grouped, sample_of
 from fpad_bench.runs.results import Result
 
@@ -90,7 +90,7 @@ def boards_of(track: Track) -> list[Board]:
 
 @cache
 def _published(dataset: str, family: str) -> list[str]:
-    files = (bundled("splits") / "v1").glob("*/*.json")
+    files = published_folder().glob("*/*.json")
     return [f.stem for f in files if f.parent.name == dataset and family_of(f.stem) == family]
 
 

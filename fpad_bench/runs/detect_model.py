@@ -4,19 +4,17 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 import safetensors.numpy
 
-from fpad_bench.common.documents import read_json
+from fpad_bench.common.documents import read_json, refuse_newer
 from fpad_bench.common.errors import UserError
-from fpad_bench.common.files import write_bytes
 from fpad_bench.data.features.card import CARD_FILE, FeatureCard
 from fpad_bench.methods.method import Method, Setup
 from fpad_bench.methods.registry import find_method, known_methods
 from fpad_bench.overlap.vocabularies import Vocabulary
 from fpad_bench.runs.job import Job
 from fpad_bench.runs.raw_video import backbone_for
-from fpad_bench.runs.training import trained_method
+from fpad_bench.runs.training import save_state, trained_method
 
 _CARD_KEY = "fpad_bench/model"
 FORMAT_VERSION = 1
@@ -51,10 +49,8 @@ def write_model(job: Job, path: Path) -> None:
         c3d.name += f", tuned on {card.dataset}"
         c3d.pretrained_on.append(Vocabulary(card.dataset, tuple(job.benchmark.split.base)))
         metadata = card_metadata(c3d)
-    state = trained_method(job)[0].state() or {}
-    arrays = {name: np.asarray(value, order="C") for name, value in state.items()}
     metadata[_CARD_KEY] = msgspec.json.encode(card).decode()
-    write_bytes(path, safetensors.numpy.save(arrays, metadata))
+    save_state(trained_method(job)[0], path, metadata)
 
 
 def read_model(path: Path, device: str) -> tuple[Method, ModelCard]:
@@ -62,8 +58,7 @@ def read_model(path: Path, device: str) -> tuple[Method, ModelCard]:
         card = msgspec.json.decode(_metadata(path).get(_CARD_KEY, ""), type=ModelCard)
     except msgspec.DecodeError as error:
         raise UserError(f"{path}: not a model that `run --save-model` wrote.") from error
-    if card.format_version > FORMAT_VERSION:
-        raise UserError(f"{path}: written by a later release. Upgrade fpad_bench.")
+    refuse_newer(path, card.format_version, FORMAT_VERSION)
     # A file must not be able to name code to import.
     if card.method not in known_methods():
         raise UserError(f"{path}: needs the method {card.method}, which is not installed.")

@@ -7,6 +7,7 @@ from zipfile import BadZipFile
 import numpy as np
 from numpy.typing import NDArray
 
+from fpad_bench.common.documents import refuse_newer
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import atomic_path
 from fpad_bench.metrics.episodes import Metrics, Predictions, score_episodes
@@ -55,8 +56,7 @@ def load_record(result_path: str | Path) -> Record:
     path = Path(result_path).with_suffix(".npz")
     try:
         with np.load(path) as arrays:
-            if arrays["format_version"] > FORMAT_VERSION:
-                raise UserError(f"{path}: written by a later release. Upgrade fpad_bench.")
+            refuse_newer(path, int(arrays["format_version"]), FORMAT_VERSION)
             truth, found = (
                 Segments(*arrays[f"{side}_slots"].astype(np.int64), *arrays[f"{side}_times"])
                 for side in ("truth", "found")

@@ -1,5 +1,7 @@
 """Training a method, or taking the same model from the cache."""
 
+from pathlib import Path
+
 import numpy as np
 from filelock import FileLock
 from safetensors.numpy import load_file, save
@@ -37,12 +39,15 @@ def trained_method(job: Job) -> tuple[Method, bool]:
         if not cached:
             trainee = job.method(job.settings, setup)
             trainee.train(training_set(job))
-            state = trainee.state() or {}
-            arrays = {name: np.asarray(value, order="C") for name, value in state.items()}
-            write_bytes(path, save(arrays))
+            save_state(trainee, path)
     # A new model goes through the file too, so that a later run cannot score differently.
     method.load_state(load_file(path))
     return method, cached
+
+
+def save_state(method: Method, path: Path, metadata: dict[str, str] | None = None) -> None:
+    arrays = {name: np.asarray(value, order="C") for name, value in (method.state() or {}).items()}
+    write_bytes(path, save(arrays, metadata))
 
 
 def training_set(job: Job) -> TrainingSet:

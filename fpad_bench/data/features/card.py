@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 
+from fpad_bench.common.documents import refuse_newer
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_text
 from fpad_bench.data import json_input
@@ -51,11 +52,7 @@ def read_fields(path: Path) -> dict[str, Any]:
 
 def checked_card(path: Path, fields: dict[str, Any]) -> FeatureCard:
     card = json_input.convert(path, fields, FeatureCard)
-    if card.format_version > FORMAT_VERSION:
-        raise UserError(
-            f"{path}: format version {card.format_version} is newer than this release reads "
-            f"({FORMAT_VERSION}). Upgrade fpad_bench."
-        )
+    refuse_newer(path, card.format_version, FORMAT_VERSION)
     grids = (card.stride_seconds, card.stride_frames, card.stretched)
     stray_window = (card.window_seconds and not card.stride_seconds) or (
         card.window_frames and not card.stride_frames

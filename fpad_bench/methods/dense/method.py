@@ -29,7 +29,7 @@ class Dense(LearnedMethod):
         """The Locator trains on one present class a buffer, the Identifier on every instance."""
         maps = self.trunk(batch.buffers)
         times = torch.arange(maps.shape[2], device=self.device) + 0.5
-        real = (times < batch.lengths[:, None].clamp(min=1)).float()
+        real = batch.real(times).float()
         query = Query.of(maps, self.trunk.context(maps, batch.classes), real[:, None])
         supports = F.normalize(self.example_cells(batch.supports).mean(dim=2), dim=-1)
         classes = F.normalize(supports.mean(dim=1), dim=-1)
