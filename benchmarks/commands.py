@@ -21,7 +21,7 @@ from timing import COMMAND, Process, process
 
 import fpad_bench
 from fpad_bench.data.toy.drawing import FPS, Act, draw
-from fpad_bench.data.video_writing import write_video
+from fpad_bench.data.video.writing import write_video
 from fpad_bench.overlap.vocabularies import load_vocabulary
 
 REPORTS = Path(__file__).resolve().parents[1] / "reports"

@@ -17,9 +17,9 @@ import torch.nn.functional as F
 from fpad_bench.backbones.c3d import C3D, LAYERS
 from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.backbones.devices import decoding_threads
-from fpad_bench.data.video import frame_times, stream_frames, video_duration
-from fpad_bench.data.video_files import videos_in
-from fpad_bench.runs.extract import write_features
+from fpad_bench.data.video.files import videos_in
+from fpad_bench.data.video.frames import frame_times, stream_frames, video_duration
+from fpad_bench.tools.extract import write_features
 
 INFERENCE_TARGET, TRAINING_TARGET, EXTRACT_TARGET = 2.5, 3.0, 0.7
 # The relative L2 error of conv5b against float32 without TF32.

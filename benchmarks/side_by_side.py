@@ -21,8 +21,8 @@ from fpad_bench.metrics.detection import score_detections
 from fpad_bench.metrics.episodes import match_episodes
 from fpad_bench.metrics.scores import THRESHOLDS
 from fpad_bench.protocol.episodes import draw_episodes
+from fpad_bench.results.record import Record
 from fpad_bench.runs.job import Job, prepare
-from fpad_bench.runs.record import Record
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.runs.testing import Examiner
 from fpad_bench.runs.training import trained_method

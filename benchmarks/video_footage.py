@@ -12,13 +12,13 @@ from matplotlib.figure import Figure
 from fpad_bench.common.files import write_json
 from fpad_bench.common.hashing import key, shuffled
 from fpad_bench.data.dataset import load_dataset
-from fpad_bench.data.video import Framing, frame_times, read_frames, video_duration
-from fpad_bench.data.video_writing import write_video
-from fpad_bench.protocol.split_making import make_split, save_split
+from fpad_bench.data.video.frames import Framing, frame_times, read_frames, video_duration
+from fpad_bench.data.video.writing import write_video
 from fpad_bench.report.timeline import TRUTH, Bar, draw_timeline
-from fpad_bench.runs.detect import detect
-from fpad_bench.runs.extract import extract
 from fpad_bench.runs.run import run
+from fpad_bench.splits.making import make_split, save_split
+from fpad_bench.tools.detect import detect
+from fpad_bench.tools.extract import extract
 
 FPS, GROUPS, CLIPS_PER_VIDEO = 12, 10, 5
 FRAMING = Framing(240, 320)

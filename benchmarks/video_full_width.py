@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fpad_bench.methods.batches import BatchSampler
+from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.fpad.method import FPAD
 from fpad_bench.methods.method import Setup
-from fpad_bench.methods.recipes import settings_for
+from fpad_bench.methods.parts.batches import BatchSampler
+from fpad_bench.protocol.sources.video import video_clip
 from fpad_bench.protocol.views import TrainingSet, TrainingVideo
-from fpad_bench.runs.raw_video import video_clip
 
 STEPS = 12
 SHORT = {"steps": STEPS, "buffer_cells": 8, "train_shots": 1, "pretraining_share": 0}

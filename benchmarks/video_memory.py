@@ -14,7 +14,7 @@ from timing import COMMAND, process
 
 from fpad_bench.common.files import write_json
 from fpad_bench.data.toy.drawing import FPS, Act, draw
-from fpad_bench.data.video_writing import write_video
+from fpad_bench.data.video.writing import write_video
 
 
 def peak_mib(*words: object) -> float:

@@ -8,7 +8,7 @@ import sys
 from fpad_bench.metrics.intervals import estimate
 from fpad_bench.report.collection import METRICS, find_runs, sample_of
 from fpad_bench.report.tables import shown
-from fpad_bench.runs.results import Result
+from fpad_bench.results.result import Result
 
 
 def main(folder: str) -> None:

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from fpad_bench.common.files import write_json
-from fpad_bench.protocol.splits import Recipe, Split
+from fpad_bench.splits.split import Recipe, Split
 
 CLASSES = ["archery", "baking", "chess", "dancing", "fencing", "juggling", "knitting", "rowing"]
 BASE, NOVEL = CLASSES[:3], CLASSES[3:]

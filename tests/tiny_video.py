@@ -6,9 +6,9 @@ import torch
 from fpad_bench.backbones.c3d import C3D
 from fpad_bench.backbones.checkpoints import save_c3d
 from fpad_bench.common.files import write_json
-from fpad_bench.data.video import Framing
-from fpad_bench.data.video_writing import write_video
-from fpad_bench.protocol.splits import Recipe, Split
+from fpad_bench.data.video.frames import Framing
+from fpad_bench.data.video.writing import write_video
+from fpad_bench.splits.split import Recipe, Split
 
 COLOURS = {"red": (250, 0, 0), "green": (0, 250, 0), "blue": (0, 0, 250), "cyan": (0, 250, 250)}
 BASE, NOVEL = ["green", "red"], ["blue", "cyan"]

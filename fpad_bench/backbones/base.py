@@ -5,7 +5,7 @@ import hashlib
 import torch
 from torch import Tensor, nn
 
-from fpad_bench.data.video import Framing
+from fpad_bench.data.video.frames import Framing
 from fpad_bench.overlap.vocabularies import Vocabulary
 
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from fpad_bench.backbones.base import Backbone
 from fpad_bench.backbones.devices import mixed_precision
-from fpad_bench.data.video import Framing
+from fpad_bench.data.video.frames import Framing
 
 # Name, channels at full width, and the pooling that follows.
 LAYERS = (

@@ -1,6 +1,7 @@
 """Backbones by name, as in `c3d.pickle,fps=6,frozen=2`. Importing this does not import torch."""
 
 import re
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,6 +10,8 @@ import msgspec
 from msgspec import Meta
 
 from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import read_text
+from fpad_bench.common.locations import bundled
 
 if TYPE_CHECKING:
     from fpad_bench.backbones.base import Backbone
@@ -82,3 +85,9 @@ def _load(name: str, width: float | None) -> "Backbone":
 
         return load_hub_backbone(short or name)
     raise UserError(f"{name}: neither a file nor a backbone. Use one of {', '.join(BACKBONES)}.")
+
+
+def backbone_for(dataset: str, backbone: str | Path) -> str:
+    """The backbone's name, with the options that the data set's config gives it."""
+    configs = tomllib.loads(read_text(bundled("baselines") / "video" / "c3d.toml"))
+    return with_defaults(backbone, configs.get(dataset, {}))

@@ -15,7 +15,7 @@ from fpad_bench.backbones.c3d import C3D, LAYERS
 from fpad_bench.common.documents import refuse_newer
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import write_bytes
-from fpad_bench.data.video import Framing
+from fpad_bench.data.video.frames import Framing
 from fpad_bench.overlap.vocabularies import Vocabulary
 
 FORMAT_VERSION = 1

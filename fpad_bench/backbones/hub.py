@@ -9,7 +9,7 @@ from torch import Tensor
 from fpad_bench.backbones.base import Backbone
 from fpad_bench.backbones.devices import mixed_precision
 from fpad_bench.common.errors import UserError
-from fpad_bench.data.video import Framing
+from fpad_bench.data.video.frames import Framing
 
 # Both began on web-scale data. What else is known goes by the published model's exact name.
 _ALSO_TRAINED_ON = {

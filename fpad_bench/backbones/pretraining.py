@@ -12,10 +12,10 @@ from fpad_bench.backbones.c3d import C3D, LAYERS, pool_space
 from fpad_bench.backbones.checkpoints import save_c3d
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import key
-from fpad_bench.common.progress import track
+from fpad_bench.common.progress import with_progress
 from fpad_bench.data.toy.drawing import FPS, LONGEST, SHORTEST, SIDE, Act, draw
 from fpad_bench.data.toy.motions import MOTIONS
-from fpad_bench.data.video import Frames, Framing
+from fpad_bench.data.video.frames import Frames, Framing
 from fpad_bench.overlap.vocabularies import Vocabulary
 
 _WIDTH = 1 / 8
@@ -68,7 +68,7 @@ def _train(model: C3D, clips: Tensor, labels: Tensor, steps: int) -> float:
     optimiser = torch.optim.AdamW([*body.parameters(), *head.parameters()], _RATE, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps + 1, pct_start=0.15)
     right = []
-    for _ in track(range(steps), "pretraining"):
+    for _ in with_progress(range(steps), "pretraining"):
         chosen = torch.randint(len(labels), (_BATCH,))
         frames = clips[chosen].roll(torch.randint(SIDE, (2,)).tolist(), (2, 3))
         x = model.pixels(frames[..., torch.randperm(3)])

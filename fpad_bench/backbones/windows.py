@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from fpad_bench.backbones.base import Backbone
 from fpad_bench.data.records import Grid
-from fpad_bench.data.video import Frames, stream_frames
-from fpad_bench.data.video_prefetch import prefetched
+from fpad_bench.data.video.frames import Frames, stream_frames
+from fpad_bench.data.video.prefetch import prefetched
 
 _CPU_BATCH_PIXELS, _GPU_BATCH_PIXELS = 32 * 112**2, 512 * 112**2
 # Many threads may decode, but one batch at a time keeps the device's memory bounded.

@@ -8,8 +8,8 @@ from fpad_bench.cli.shared import add_device, add_json, print_json, print_table
 from fpad_bench.common.progress import note
 
 if TYPE_CHECKING:
-    from fpad_bench.runs.demo import Demo
-    from fpad_bench.runs.results import Result
+    from fpad_bench.results.result import Result
+    from fpad_bench.studies.demo import Demo
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     from fpad_bench.report.build import make_report
-    from fpad_bench.runs.demo import demo
+    from fpad_bench.studies.demo import demo
 
     done = demo(args.out, device=args.device)
     page = Path(make_report([path for _, path in done.runs], done.folder / "report").page)

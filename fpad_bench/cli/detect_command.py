@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     from fpad_bench.report.timeline import save_timeline
-    from fpad_bench.runs.detect import detect
+    from fpad_bench.tools.detect import detect
 
     options = {name: getattr(args, name) for name in ("model", "backbone", "threshold", "device")}
     found = detect(args.video, args.examples, **options)

@@ -14,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from fpad_bench.runs.episode_file import write_episodes
+    from fpad_bench.tools.episode_file import write_episodes
 
     written = write_episodes(out=args.out, **episode_options(args))
     count = len(written.episodes)

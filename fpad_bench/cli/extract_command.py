@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from fpad_bench.runs.extract import extract
+    from fpad_bench.tools.extract import extract
 
     result = extract(args.dataset, args.backbone, data=args.data, out=args.out, device=args.device)
     if args.json:

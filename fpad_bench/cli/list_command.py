@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable
 
 from fpad_bench.cli.shared import add_data, add_json, print_json
-from fpad_bench.runs.catalogue import catalogue
+from fpad_bench.tools.catalogue import catalogue
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

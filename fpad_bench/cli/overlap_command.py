@@ -44,7 +44,7 @@ def execute(args: argparse.Namespace) -> None:
     if args.classes:
         classes = read_class_list(args.classes)
     else:
-        from fpad_bench.protocol.split_classes import classes_of
+        from fpad_bench.splits.classes import classes_of
 
         classes = classes_of(args.dataset, args.data).names
     review = args.review or not args.no_review

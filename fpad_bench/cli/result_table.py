@@ -8,7 +8,7 @@ from fpad_bench.common.errors import examples
 from fpad_bench.common.progress import note
 
 if TYPE_CHECKING:
-    from fpad_bench.runs.results import Result
+    from fpad_bench.results.result import Result
 
 _SHOWN = (0.3, 0.5, 0.75)
 

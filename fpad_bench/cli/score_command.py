@@ -63,11 +63,11 @@ def execute(args: argparse.Namespace) -> None:
         option, mode = next(iter(stray)), "annotations" if args.episodes else "episodes"
         raise UserError(f"--{option.replace('_', '-')} goes only with --{mode}.")
     if args.episodes:
-        from fpad_bench.runs.self_reported import score_episodes
+        from fpad_bench.tools.self_reported import score_episodes
 
         print_run(*score_episodes(args.episodes, args.predictions, **entry), as_json=args.json)
     else:
-        from fpad_bench.runs.score_file import score
+        from fpad_bench.tools.score_file import score
 
         scores = score(args.annotations, args.predictions, **plain)
         (print_json if args.json else _print_scores)(scores)

@@ -8,7 +8,7 @@ from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import note
 from fpad_bench.overlap.relations import LEVELS
-from fpad_bench.protocol.splits import (
+from fpad_bench.splits.split import (
     Closest,
     Split,
     find_split,
@@ -65,7 +65,7 @@ def execute(args: argparse.Namespace) -> int | None:
 
 
 def _make(args: argparse.Namespace) -> None:
-    from fpad_bench.protocol.split_making import make_split
+    from fpad_bench.splits.making import make_split
 
     split = make_split(
         args.dataset,
@@ -84,13 +84,13 @@ def _make(args: argparse.Namespace) -> None:
 
 
 def _import(args: argparse.Namespace) -> None:
-    from fpad_bench.protocol.split_making import import_split
+    from fpad_bench.splits.making import import_split
 
     _save(import_split(args.dataset, args.novel, args.base, name=args.name, root=args.data), args)
 
 
 def _save(split: Split, args: argparse.Namespace) -> None:
-    from fpad_bench.protocol.split_making import save_split
+    from fpad_bench.splits.making import save_split
 
     path = save_split(split, args.out, root=args.data, force=args.force)
     _print(read_split(path), args)
@@ -117,7 +117,7 @@ def _show(args: argparse.Namespace) -> None:
 
 
 def _verify(args: argparse.Namespace) -> int:
-    from fpad_bench.protocol.split_verifying import verify_splits
+    from fpad_bench.splits.verifying import verify_splits
 
     named = args.splits + args.split
     paths = [
@@ -143,7 +143,7 @@ def _verify(args: argparse.Namespace) -> int:
 
 
 def _audit(args: argparse.Namespace) -> None:
-    from fpad_bench.protocol.split_audit import audit_page, audit_splits, save_audit
+    from fpad_bench.splits.audit import audit_page, audit_splits, save_audit
 
     audit = audit_splits(args.folder, args.vocabulary, dataset=args.dataset, root=args.data)
     if args.out:

@@ -20,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> int:
-    from fpad_bench.runs.sweep import sweep, tally
+    from fpad_bench.sweeps.sweep import sweep, tally
 
     options = {
         name: getattr(args, name) for name in ("out", "data", "jobs", "scheduler", "dry_run")

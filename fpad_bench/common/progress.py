@@ -13,7 +13,7 @@ def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def track(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
+def with_progress(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
     """Show a bar on a terminal, and a line every few seconds in a log."""
     if total is None and isinstance(items, Sized):
         total = len(items)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from fpad_bench.data.dataset import Dataset, Videos, load_dataset
 from fpad_bench.data.features.store import feature_names, open_features
 from fpad_bench.data.names import canonical_id, find_id
-from fpad_bench.data.video_files import videos_in
+from fpad_bench.data.video.files import videos_in
 
 
 class SubsetCheck(Struct):

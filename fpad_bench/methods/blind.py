@@ -9,8 +9,8 @@ from functools import cache
 
 import numpy as np
 
+from fpad_bench.methods.configs import Count, Positive, Weight
 from fpad_bench.methods.method import Method, MethodSettings, State
-from fpad_bench.methods.recipes import Count, Positive, Weight
 from fpad_bench.metrics.episodes import MOST_DETECTIONS
 from fpad_bench.metrics.segments import Floats, tiou
 from fpad_bench.protocol.views import Task, TrainingSet

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fpad_bench.methods.batches import Batch
-from fpad_bench.methods.frame_scoring import FrameScoring
-from fpad_bench.methods.grouping import FrameSettings
-from fpad_bench.methods.layers import SimilarityLogits, class_similarity, with_background
-from fpad_bench.methods.recipes import Count, Positive
-from fpad_bench.methods.trunk import Trunk
+from fpad_bench.methods.configs import Count, Positive
+from fpad_bench.methods.parts.batches import Batch
+from fpad_bench.methods.parts.frame_scoring import FrameScoring
+from fpad_bench.methods.parts.grouping import FrameSettings
+from fpad_bench.methods.parts.layers import SimilarityLogits, class_similarity, with_background
+from fpad_bench.methods.parts.trunk import Trunk
 
 
 class CDCSettings(FrameSettings, kw_only=True):

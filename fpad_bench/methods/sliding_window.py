@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fpad_bench.methods.examples import Example, class_means
+from fpad_bench.methods.configs import Lengths, Positive, Share, Weight
 from fpad_bench.methods.method import Method, MethodSettings
-from fpad_bench.methods.recipes import Lengths, Positive, Share, Weight
-from fpad_bench.methods.suppression import detections
+from fpad_bench.methods.parts.prototypes import Prototype, class_means
+from fpad_bench.methods.parts.suppression import detections
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import Clip, Task
 
@@ -36,8 +36,8 @@ class SlidingWindow(Method):
         edges = np.append(centres - stride / 2, centres[-1] + stride / 2)
         return Query(sums.astype(np.float32), edges.clip(0, clip.duration), stride)
 
-    def encode_support(self, clip: Clip) -> Example:
-        return Example(_unit(clip.features.mean(axis=0)), clip.duration)
+    def encode_support(self, clip: Clip) -> Prototype:
+        return Prototype(_unit(clip.features.mean(axis=0)), clip.duration)
 
     def detect(self, task: Task) -> Floats:
         settings, query = self.settings, task.query

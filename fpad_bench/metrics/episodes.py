@@ -70,7 +70,7 @@ def match_episodes(offered: Indices, truth: Segments, predictions: Predictions) 
     return MatchedEpisodes(offered, truth, found, order, hits)
 
 
-def score_episodes(
+def episode_metrics(
     offered: Indices, truth: Segments, predictions: Predictions, class_names: Sequence[str]
 ) -> Metrics:
     return score_matched(match_episodes(offered, truth, predictions), class_names)

@@ -11,7 +11,7 @@ from fpad_bench.common.documents import read_document
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.locations import bundled
 from fpad_bench.common.progress import note
-from fpad_bench.overlap.cached import matched
+from fpad_bench.overlap.matcher.cached import matched
 from fpad_bench.overlap.relations import MAX_MATCHES, ClassOverlap, best_first
 from fpad_bench.overlap.review import Review, read_review
 from fpad_bench.overlap.vocabularies import (

@@ -87,3 +87,9 @@ def load_vocabularies(sources: VocabularySource | Sequence[VocabularySource]) ->
 @cache
 def _built_in(name: str) -> Vocabulary:
     return read_document(_BUILT_IN / f"{name}.json", Vocabulary, "fpad_bench/vocabulary", 1)
+
+
+def vocabulary_hash(vocabulary: Vocabulary) -> str:
+    from fpad_bench.common.hashing import digest  # Brings NumPy, which listing does without.
+
+    return digest(sorted(vocabulary.classes))

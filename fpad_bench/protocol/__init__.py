@@ -1,1 +1,1 @@
-"""Splits, episodes, what a method may see, and leakage status."""
+"""Tracks, episodes, what a method may see, and leakage status."""

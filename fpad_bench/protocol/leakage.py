@@ -7,7 +7,6 @@ from typing import Literal
 import msgspec
 
 from fpad_bench.common.errors import examples
-from fpad_bench.common.hashing import digest
 from fpad_bench.common.progress import note
 from fpad_bench.overlap.relations import RELATIONS, Level, Relation, overlaps
 from fpad_bench.overlap.tables import FAMILIES, find_overlap
@@ -17,8 +16,9 @@ from fpad_bench.overlap.vocabularies import (
     is_built_in,
     load_vocabulary,
     plain,
+    vocabulary_hash,
 )
-from fpad_bench.protocol.splits import Split
+from fpad_bench.splits.split import Split
 
 _UNLISTED = ("unknown", "web")
 
@@ -117,10 +117,6 @@ def _reviewed_by_its_maker(split: Split, vocabulary: Vocabulary) -> dict[str, Re
             stored = split.closest_pretraining.get(name, {})
             return {novel: closest.relation for novel, closest in stored.items()}
     return {}
-
-
-def vocabulary_hash(vocabulary: Vocabulary) -> str:
-    return digest(sorted(vocabulary.classes))
 
 
 def _closest(relations: list[Relation]) -> Relation:

@@ -8,9 +8,9 @@ import numpy as np
 
 from fpad_bench.common.hashing import key
 from fpad_bench.data.records import Instance, Video
-from fpad_bench.protocol.sources import Source
-from fpad_bench.protocol.splits import Split
+from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.views import TrainingVideo
+from fpad_bench.splits.split import Split
 
 
 class Piece(NamedTuple):

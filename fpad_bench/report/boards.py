@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from fpad_bench.common.errors import examples
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
-from fpad_bench.protocol.splits import published_folder
 from fpad_bench.report.collection import METRICS, Cell, Entry, Track, by_split, grouped, sample_of
-from fpad_bench.runs.results import Result
+from fpad_bench.results.result import Result
+from fpad_bench.splits.split import published_folder
 
 SEEDS = (0, 1, 2)
 RANDOM = "randomSplit"

@@ -16,9 +16,8 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_bytes
 from fpad_bench.common.hashing import digest
 from fpad_bench.metrics.intervals import Sample
-from fpad_bench.runs.analysis import TIOU, Assessment
-from fpad_bench.runs.results import FORMAT, Features, MethodInfo, Result, load_result
-from fpad_bench.runs.run import Run
+from fpad_bench.results.analysis import TIOU, Assessment
+from fpad_bench.results.result import FORMAT, Features, MethodInfo, Result, Run, load_result
 
 METRICS = ("pooled", "episode")
 K = TypeVar("K", bound=Hashable)

@@ -6,7 +6,7 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from fpad_bench.common.progress import track as progress
+from fpad_bench.common.progress import with_progress as progress
 from fpad_bench.report import figures, leakage, score_tables
 from fpad_bench.report.boards import Board, boards_of
 from fpad_bench.report.canvas import Picture, picture
@@ -15,7 +15,7 @@ from fpad_bench.report.example_figure import timelines
 from fpad_bench.report.published import reported_table
 from fpad_bench.report.shared_episodes import shared_episode_table
 from fpad_bench.report.tables import Table
-from fpad_bench.runs.run import Run
+from fpad_bench.results.result import Run
 
 Drawing = Callable[[figures.Rows, Figure], None]
 

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 from fpad_bench.report.boards import Board, Row
 from fpad_bench.report.canvas import legend, short
 from fpad_bench.report.timeline import CORRECT, TRUTH, WRONG, Bar, draw_timeline
-from fpad_bench.runs.analysis import Example
+from fpad_bench.results.analysis import ExampleEpisode
 
 _WRONG_CLASS = "#CC79A7"
 _NARROWEST_SCORED = 0.06
@@ -38,7 +38,7 @@ def timelines(board: Board, figure: Figure) -> None:
     legend(figure, {"truth": TRUTH} | kinds)
 
 
-def _bars(example: Example, duration: float) -> list[Bar]:
+def _bars(example: ExampleEpisode, duration: float) -> list[Bar]:
     """Scores are written where they fit."""
     held, found = {slot for *_, slot in example.truth}, example.found
     crowded = any(sum(other[0] <= one[0] < other[1] for other in found) > 2 for one in found)

@@ -24,7 +24,7 @@ from fpad_bench.report.collection import (
 )
 from fpad_bench.report.score_tables import main_entries, spread
 from fpad_bench.report.tables import Score, Table
-from fpad_bench.runs.results import Result
+from fpad_bench.results.result import Result
 
 _CONTROLLED = ("controlled_", "strict_", "paper_11_9")
 _REPEAT = re.compile(r"[-_]seed\d+\b")

@@ -10,7 +10,7 @@ from fpad_bench.common.errors import examples
 from fpad_bench.report.collection import leakage_status
 from fpad_bench.report.contents import Contents
 from fpad_bench.report.tables import shown
-from fpad_bench.runs.results import Result
+from fpad_bench.results.result import Result
 
 _MOST_CLASSES_NAMED = 25
 

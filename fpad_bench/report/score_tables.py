@@ -21,7 +21,7 @@ from fpad_bench.report.collection import (
     slug,
 )
 from fpad_bench.report.tables import Score, Table
-from fpad_bench.runs.results import Result
+from fpad_bench.results.result import Result
 
 ERROR_KINDS = ("correct", "duplicate", "wrong class", "bad boundary", "background")
 _PAPERS_ABLATIONS = {"adaptation_weight": "figure3_", "proposal_threshold": "figure4_"}

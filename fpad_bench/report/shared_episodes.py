@@ -12,9 +12,9 @@ from fpad_bench.metrics.intervals import estimate
 from fpad_bench.report.collection import METRICS, Entry, Track, grouped, sample_of
 from fpad_bench.report.score_tables import main_entries
 from fpad_bench.report.tables import Score, Table
-from fpad_bench.runs.analysis import assess
-from fpad_bench.runs.record import Record, load_record
-from fpad_bench.runs.run import Run
+from fpad_bench.results.analysis import assess
+from fpad_bench.results.record import Record, load_record
+from fpad_bench.results.result import Run
 
 
 def shared_episode_table(tracks: Sequence[Track]) -> Table:

@@ -8,15 +8,14 @@ import numpy as np
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_bytes
-from fpad_bench.common.progress import track
+from fpad_bench.common.progress import with_progress
 from fpad_bench.protocol.episodes import fingerprint_of
 from fpad_bench.report import build
 from fpad_bench.report.collection import METRICS, find_runs
 from fpad_bench.report.contents import contents_of
-from fpad_bench.runs.analysis import REPLICATE_STEP, assess
-from fpad_bench.runs.record import Record, load_record
-from fpad_bench.runs.results import Result
-from fpad_bench.runs.run import Run
+from fpad_bench.results.analysis import REPLICATE_STEP, assess
+from fpad_bench.results.record import Record, load_record
+from fpad_bench.results.result import Result, Run
 
 _TOLERANCE = 1e-9
 _DRAWN = (".png", ".pdf", ".html")
@@ -38,7 +37,7 @@ class Verification(msgspec.Struct):
 def verify_report(results: build.Places, out: str | Path | None = None) -> Verification:
     """Rescore the saved predictions, and remake the report in `out` to compare. Writes nothing."""
     runs, found = find_runs(build.as_list(results)), Verification()
-    for result, path in track(runs, "Rescoring"):
+    for result, path in with_progress(runs, "Rescoring"):
         if path.with_suffix(".npz").exists():
             try:
                 faults = list(_against_predictions(result, load_record(path)))

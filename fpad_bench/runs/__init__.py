@@ -1,1 +1,1 @@
-"""Runs, sweeps and the result store."""
+"""One run: prepare, train, test."""

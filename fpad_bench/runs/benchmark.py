@@ -11,11 +11,11 @@ from fpad_bench.common.progress import note
 from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.data.records import Video
 from fpad_bench.protocol.episodes import Episodes, draw_episodes
-from fpad_bench.protocol.splits import Split, load_split
 from fpad_bench.protocol.training_set import Piece, base_pieces, development_queries
-from fpad_bench.runs.results import EpisodeInfo, SplitInfo
-from fpad_bench.runs.sources import Inputs, open_inputs
+from fpad_bench.results.result import EpisodeInfo, SplitInfo
+from fpad_bench.runs.inputs import Inputs, open_inputs
 from fpad_bench.runs.spec import EpisodeChoice, RunSpec
+from fpad_bench.splits.split import Split, load_split
 
 
 @dataclass(frozen=True)

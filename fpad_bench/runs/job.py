@@ -13,14 +13,14 @@ import msgspec
 from fpad_bench import __version__
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.hashing import digest
+from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.method import Method, MethodSettings
-from fpad_bench.methods.recipes import settings_for
 from fpad_bench.methods.registry import find_method
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.protocol.leakage import Leakage, leakage_of
+from fpad_bench.results.result import MethodInfo, result_path
 from fpad_bench.runs.benchmark import Benchmark, open_benchmark
 from fpad_bench.runs.code_hash import code_hash
-from fpad_bench.runs.results import MethodInfo, result_path
 from fpad_bench.runs.spec import RunSpec
 
 

@@ -3,26 +3,21 @@
 import time
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from fpad_bench.common.files import write_json
 from fpad_bench.methods.method import Method
 from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
-from fpad_bench.runs.analysis import assess
+from fpad_bench.results.analysis import assess
+from fpad_bench.results.record import Record, save_record
+from fpad_bench.results.result import Result, Run, Times
 from fpad_bench.runs.benchmark import Benchmark
-from fpad_bench.runs.detect_model import write_model
 from fpad_bench.runs.job import Job, prepare, versions
-from fpad_bench.runs.record import Record, save_record
-from fpad_bench.runs.results import Result, Times
+from fpad_bench.runs.saved_model import write_model
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.runs.testing import Examiner
 from fpad_bench.runs.training import trained_method
-
-
-class Run(NamedTuple):
-    result: Result
-    path: Path
 
 
 def run(

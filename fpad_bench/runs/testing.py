@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.hashing import key
-from fpad_bench.common.progress import track
+from fpad_bench.common.progress import with_progress
 from fpad_bench.methods.method import Method
 from fpad_bench.metrics.episodes import MOST_DETECTIONS, Predictions, best_of_each_episode
 from fpad_bench.metrics.segments import Floats, Segments
 from fpad_bench.protocol.episodes import Episodes
-from fpad_bench.protocol.sources import Source
+from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.views import Task
 
 
@@ -29,7 +29,7 @@ class Examiner:
         order = sorted(range(len(queries)), key=queries.__getitem__)
         support = cache(self._support)
         rows: dict[int, Floats] = {}
-        for video, numbers in groupby(track(order, "Testing"), queries.__getitem__):
+        for video, numbers in groupby(with_progress(order, "Testing"), queries.__getitem__):
             query = self.method.encode_query(self.source.whole(video))
             rows |= {number: self._ask(number, query, support) for number in numbers}
         for number in (order[0], order[-1]):

@@ -6,6 +6,7 @@ import numpy as np
 from filelock import FileLock
 from safetensors.numpy import load_file, save
 
+from fpad_bench.backbones.catalogue import backbone_for
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_bytes
 from fpad_bench.common.locations import cache_root
@@ -13,7 +14,6 @@ from fpad_bench.methods.method import Method, Setup
 from fpad_bench.protocol.training_set import training_videos
 from fpad_bench.protocol.views import Clip, TrainingSet
 from fpad_bench.runs.job import Job
-from fpad_bench.runs.raw_video import backbone_for
 
 
 def trained_method(job: Job) -> tuple[Method, bool]:

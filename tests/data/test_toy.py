@@ -4,7 +4,7 @@ from fpad_bench.data.dataset import load_dataset
 from fpad_bench.data.toy.drawing import Act, draw
 from fpad_bench.data.toy.folder import toy_folder
 from fpad_bench.data.toy.motions import ALIASES, CLASSES, MOTIONS
-from fpad_bench.data.video import Framing, frame_times, read_frames
+from fpad_bench.data.video.frames import Framing, frame_times, read_frames
 
 
 def test_toy_is_an_ordinary_synthetic_data_set_whose_truth_fits_its_frames():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.data.video import Framing, frame_times, read_frames, video_duration
+from fpad_bench.data.video.frames import Framing, frame_times, read_frames, video_duration
 
 SMALL = Framing(16, side=16)
 

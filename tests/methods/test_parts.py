@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from fpad_bench.methods.fpad.losses import adaptation_loss, balanced
 from fpad_bench.methods.fpad.segments import moved, offsets_to, pool
-from fpad_bench.methods.grouping import group_frames
-from fpad_bench.methods.layers import class_similarity, with_background
-from fpad_bench.methods.suppression import suppress
+from fpad_bench.methods.parts.grouping import group_frames
+from fpad_bench.methods.parts.layers import class_similarity, with_background
+from fpad_bench.methods.parts.suppression import suppress
 from fpad_bench.metrics.segments import tiou
 
 

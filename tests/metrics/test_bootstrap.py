@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from fpad_bench.metrics import bootstrap
-from fpad_bench.metrics.episodes import Predictions, match_episodes, score_episodes
+from fpad_bench.metrics.episodes import Predictions, episode_metrics, match_episodes
 from fpad_bench.metrics.error_kinds import ErrorCounts, count_errors
 from fpad_bench.metrics.intervals import Sample, estimate
 from fpad_bench.metrics.segments import Segments
@@ -32,7 +32,7 @@ def test_a_replicate_equals_scoring_with_the_episodes_repeated():
         copies = np.repeat(np.arange(40), weights[video, replicate].astype(int))
         (new, t), (again, f) = (np.nonzero(copies[:, None] == s.video) for s in (truth, found))
         predictions = Predictions(found.take(f)._replace(video=again), score[f])
-        plain = score_episodes(
+        plain = episode_metrics(
             offered[copies], truth.take(t)._replace(video=new), predictions, "abc"
         )
         assert pooled[replicate] == pytest.approx(plain.pooled.at(0.5), abs=1e-6)

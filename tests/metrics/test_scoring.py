@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fpad_bench.metrics.detection import score_detections
-from fpad_bench.metrics.episodes import Predictions, score_episodes
+from fpad_bench.metrics.episodes import Predictions, episode_metrics
 from fpad_bench.metrics.scores import THRESHOLDS
 from tests.metrics import plain_scorer as plain
 from tests.metrics.plain_scorer import segments
@@ -51,7 +51,7 @@ def test_thumos14_rule_equals_the_plain_scorer(truth, found, ambiguous):
 
 @given(truths, detections)
 def test_episode_metrics_equal_the_plain_scorer(truth, found):
-    metrics = score_episodes(OFFERED, segments(truth), predictions(found), NAMES)
+    metrics = episode_metrics(OFFERED, segments(truth), predictions(found), NAMES)
     for t in (0.3, 0.5, 0.95):
         assert metrics.pooled.at(t) == pytest.approx(plain.pooled_map(OFFERED, truth, found, t))
         assert metrics.episode.at(t) == pytest.approx(plain.episode_map(truth, found, t))
@@ -62,7 +62,7 @@ def test_episode_metrics_equal_the_plain_scorer(truth, found):
 @given(truths, detections, st.randoms(use_true_random=False))
 def test_row_order_changes_nothing(truth, found, random):
     def scored(truth, found):
-        return score_episodes(OFFERED, segments(truth), predictions(found), NAMES)
+        return episode_metrics(OFFERED, segments(truth), predictions(found), NAMES)
 
     shuffled = (random.sample(rows, len(rows)) for rows in (truth, found))
     assert scored(*shuffled) == scored(truth, found)
@@ -71,7 +71,7 @@ def test_row_order_changes_nothing(truth, found, random):
 def test_hedging_labels_is_free_in_episode_map_only():
     truth = [(0, 0, 0, 1), (1, 1, 0, 1)]
     hedged = [(e, slot, 0, 1, 1 if slot != e else 0.5) for e in (0, 1) for slot in (0, 1)]
-    metrics = score_episodes(
+    metrics = episode_metrics(
         np.array([[0, 1], [0, 1]]), segments(truth), predictions(hedged), NAMES
     )
     assert (metrics.episode.at(0.5), metrics.pooled.at(0.5)) == (1, 0.5)
@@ -81,5 +81,5 @@ def test_hedging_labels_is_free_in_episode_map_only():
 @pytest.mark.parametrize(("misses", "expected"), [(299, 1 / 300), (300, 0)])
 def test_only_the_best_300_of_an_episode_count(misses, expected):
     found = [(0, 0, 5, 6, 1)] * misses + [(0, 0, 0, 1, 0.5)]
-    metrics = score_episodes(OFFERED, segments([(0, 0, 0, 1)]), predictions(found), NAMES)
+    metrics = episode_metrics(OFFERED, segments([(0, 0, 0, 1)]), predictions(found), NAMES)
     assert metrics.episode.at(0.5) == pytest.approx(expected)

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fpad_bench.overlap.cached import closest_classes
-from fpad_bench.overlap.matcher import match_classes
+from fpad_bench.overlap.matcher.cached import closest_classes
+from fpad_bench.overlap.matcher.match import match_classes
 from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.overlap import matcher
+from fpad_bench.overlap.matcher import match as matcher
 from fpad_bench.overlap.publish import table_text
 from fpad_bench.overlap.tables import FAMILIES, find_overlap, published_review, table_path
 from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary, vocabulary_names

@@ -10,7 +10,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.data.dataset import load_dataset
 from fpad_bench.data.records import Instance, Video
 from fpad_bench.protocol.episodes import EpisodeSpec, draw_episodes
-from fpad_bench.protocol.splits import load_split
+from fpad_bench.splits.split import load_split
 
 CLASSES = list("abcdefg")
 

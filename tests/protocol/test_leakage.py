@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from fpad_bench.protocol.leakage import leakage_of
-from fpad_bench.protocol.split_making import make_split
-from fpad_bench.protocol.splits import Recipe, Split, load_split
+from fpad_bench.splits.making import make_split
+from fpad_bench.splits.split import Recipe, Split, load_split
 
 ATHLETICS = load_split("thumos14", "controlled_randomSplit1")
 
@@ -77,7 +77,7 @@ def test_built_in_data_needs_no_wordnet_and_listing_no_numpy():
     script = """
 import sys
 from fpad_bench.overlap.vocabularies import vocabulary_names
-from fpad_bench.protocol.splits import load_split, split_names
+from fpad_bench.splits.split import load_split, split_names
 assert len(vocabulary_names()) == 13 and "paper_11_9" in split_names("thumos14")
 assert "numpy" not in sys.modules
 from fpad_bench.protocol.leakage import leakage_of

@@ -10,10 +10,9 @@ from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.metrics.segments import Segments
 from fpad_bench.protocol.episodes import EpisodeSpec, draw_episodes
 from fpad_bench.protocol.leakage import Leakage
-from fpad_bench.runs.analysis import assess
-from fpad_bench.runs.record import Record, save_record
-from fpad_bench.runs.results import EpisodeInfo, Features, MethodInfo, Result, SplitInfo
-from fpad_bench.runs.run import Run
+from fpad_bench.results.analysis import assess
+from fpad_bench.results.record import Record, save_record
+from fpad_bench.results.result import EpisodeInfo, Features, MethodInfo, Result, Run, SplitInfo
 
 CLASSES = [f"class {number}" for number in range(12)]
 RECIPE = {"adaptation_weight": 0.5, "proposal_threshold": 0.05}

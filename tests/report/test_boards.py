@@ -7,7 +7,7 @@ from fpad_bench.report import leakage, score_tables
 from fpad_bench.report.boards import boards_of
 from fpad_bench.report.collection import tracks_of
 from fpad_bench.report.shared_episodes import shared_episode_table
-from fpad_bench.runs.record import load_record
+from fpad_bench.results.record import load_record
 from tests.report.made_up import save_result
 
 

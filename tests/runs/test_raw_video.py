@@ -5,17 +5,17 @@ import numpy as np
 import pytest
 import torch
 
+from fpad_bench.backbones.catalogue import backbone_for
 from fpad_bench.common.errors import UserError
-from fpad_bench.methods import checkpoint
-from fpad_bench.methods.batches import BatchSampler
+from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.fpad.method import FPAD
 from fpad_bench.methods.method import Setup
-from fpad_bench.methods.recipes import settings_for
-from fpad_bench.methods.trunk import Trunk
-from fpad_bench.methods.video_trunk import VideoTrunk
+from fpad_bench.methods.parts import checkpoint
+from fpad_bench.methods.parts.batches import BatchSampler
+from fpad_bench.methods.parts.trunk import Trunk
+from fpad_bench.methods.parts.video_trunk import VideoTrunk
 from fpad_bench.protocol.views import Clip
 from fpad_bench.runs.job import prepare
-from fpad_bench.runs.raw_video import backbone_for
 from fpad_bench.runs.run import run
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.runs.training import training_set

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from fpad_bench import Clip, Method, UserError, run
-from fpad_bench.runs.record import load_record
+from fpad_bench.results.record import load_record
 from tests.tiny import BASE, CLASSES, NOVEL, annotations, as_words
 
 

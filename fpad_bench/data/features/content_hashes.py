@@ -14,7 +14,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_json
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.locations import cache_root
-from fpad_bench.common.progress import track
+from fpad_bench.common.progress import with_progress
 from fpad_bench.data.features.layouts import Index
 
 # File times are coarse: a file this fresh could change again without its times changing.
@@ -29,7 +29,7 @@ def content_hashes(
     with suppress(UserError):
         memo = read_json(memo_path, dict[str, tuple[str, str]])
     hashes, learned = {}, {}
-    for video_id, streams in track(arrays.items(), "Hashing features"):
+    for video_id, streams in with_progress(arrays.items(), "Hashing features"):
         stats = [stored.path.stat() for stored in streams]
         times = [(stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
         state = digest([list(map(str, streams)), times])

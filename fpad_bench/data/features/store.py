@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import digest
-from fpad_bench.common.progress import track
+from fpad_bench.common.progress import with_progress
 from fpad_bench.data.dataset import Dataset
 from fpad_bench.data.features import timing
 from fpad_bench.data.features.arrays import HDF5_SUFFIXES, read_array, read_shape
@@ -95,7 +95,7 @@ class FeatureSet:
     def check(self, video_ids: Iterable[str]) -> None:
         """Refuse wrong shapes and a wrong grid, from headers. Missing videos are passed over."""
         present = self._present(video_ids)
-        for video_id in track(present, "Checking features"):
+        for video_id in with_progress(present, "Checking features"):
             self._check_width(video_id)
         timed = [
             timing.Timed(self._place(each), self._videos[each], *self.shape(each), self.grid(each))

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from fpad_bench.data.toy.motions import LASTING, MOTIONS, Pose
-from fpad_bench.data.video import Frames
+from fpad_bench.data.video.frames import Frames
 
 SIDE = 32
 FPS = 8

@@ -7,11 +7,11 @@ from filelock import FileLock
 
 from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.common.hashing import key
-from fpad_bench.common.progress import note, track
+from fpad_bench.common.progress import note, with_progress
 from fpad_bench.data.toy.drawing import FPS, LONGEST, SHORTEST, Act, draw
 from fpad_bench.data.toy.location import cached_toy
 from fpad_bench.data.toy.motions import CLASSES
-from fpad_bench.data.video_writing import write_video
+from fpad_bench.data.video.writing import write_video
 
 _VIDEOS_PER_CLASS = {"training": 5, "test": 3}
 _FRAMES = 224
@@ -42,7 +42,7 @@ def _write_videos(folder: Path) -> dict[str, object]:
         for label in list(CLASSES) * count
     ]
     database: dict[str, object] = {}
-    for number, (subset, label) in enumerate(track(plan, "drawing videos")):
+    for number, (subset, label) in enumerate(with_progress(plan, "drawing videos")):
         name = f"toy_{number:03}"
         random = np.random.default_rng(key("toy", name))
         acts = _acts(label, random)

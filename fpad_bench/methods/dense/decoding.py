@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fpad_bench.methods.dense.settings import DenseSettings
-from fpad_bench.methods.suppression import suppress_by_label
+from fpad_bench.methods.parts.suppression import suppress_by_label
 from fpad_bench.metrics.segments import Floats, tiou
 
 

@@ -5,14 +5,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fpad_bench.methods.batches import Batch
 from fpad_bench.methods.dense.decoding import decode
 from fpad_bench.methods.dense.losses import locating_losses, masked_entropy
 from fpad_bench.methods.dense.network import Identifier, Locator, Query, leads
 from fpad_bench.methods.dense.settings import TEST_SETTINGS, DenseSettings
-from fpad_bench.methods.examples import Example, class_means
-from fpad_bench.methods.learned import LearnedMethod
-from fpad_bench.methods.trunk import Trunk
+from fpad_bench.methods.parts.batches import Batch
+from fpad_bench.methods.parts.learned import LearnedMethod
+from fpad_bench.methods.parts.prototypes import Prototype, class_means
+from fpad_bench.methods.parts.trunk import Trunk
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import Clip, Task
 
@@ -59,9 +59,9 @@ class Dense(LearnedMethod):
         real = (torch.arange(cells, device=self.device) < length).float()
         return Query.of(maps, self.trunk.context(maps), real[None, None]), clip
 
-    def read_support(self, clip: Clip) -> Example:
+    def read_support(self, clip: Clip) -> Prototype:
         direction = F.normalize(self.support_cells(clip).mean(dim=0), dim=0)
-        return Example(direction.cpu().numpy(), clip.duration)
+        return Prototype(direction.cpu().numpy(), clip.duration)
 
     def detect(self, task: Task) -> Floats:
         (query, clip), settings, cell = task.query, self.settings, self.trunk.cell_seconds

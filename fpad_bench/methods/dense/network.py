@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fpad_bench.methods.dense.settings import DenseSettings
-from fpad_bench.methods.layers import DilatedStack
+from fpad_bench.methods.parts.layers import DilatedStack
 
 _SHARPNESS = 10
 _MOST_LOG_CELLS = 8

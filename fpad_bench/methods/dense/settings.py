@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from fpad_bench.methods.learned_settings import LearnedSettings
-from fpad_bench.methods.recipes import Count, Share, Weight, Whole
+from fpad_bench.methods.configs import Count, Share, Weight, Whole
+from fpad_bench.methods.parts.learned_settings import LearnedSettings
 
 Part = Literal["context", "similarity", "length", "second_look"]
 

@@ -8,9 +8,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from fpad_bench.methods.fpad.segments import moved, pool
 from fpad_bench.methods.fpad.settings import FPADSettings
-from fpad_bench.methods.layers import SimilarityLogits
-from fpad_bench.methods.suppression import suppress
-from fpad_bench.methods.trunk import Trunk
+from fpad_bench.methods.parts.layers import SimilarityLogits
+from fpad_bench.methods.parts.suppression import suppress
+from fpad_bench.methods.parts.trunk import Trunk
 
 SHORTEST_CELLS = 0.25
 REFINEMENT_UNITS = (0.1, 0.2)

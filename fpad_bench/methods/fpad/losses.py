@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from fpad_bench.methods.batches import Batch
 from fpad_bench.methods.fpad.heads import REFINEMENT_UNITS, SHORTEST_CELLS, Stage
 from fpad_bench.methods.fpad.segments import offsets_to, overlaps
-from fpad_bench.methods.layers import with_background
+from fpad_bench.methods.parts.batches import Batch
+from fpad_bench.methods.parts.layers import with_background
 
 ANCHOR_POSITIVE, ANCHOR_NEGATIVE, PROPOSAL_POSITIVE = 0.7, 0.3, 0.5
 

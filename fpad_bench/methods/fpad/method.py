@@ -8,16 +8,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from fpad_bench.methods.batches import Batch
-from fpad_bench.methods.examples import Example, class_means
 from fpad_bench.methods.fpad import losses
 from fpad_bench.methods.fpad.heads import REFINEMENT_UNITS, SHORTEST_CELLS, Heads
 from fpad_bench.methods.fpad.segments import moved, pool
 from fpad_bench.methods.fpad.settings import TEST_SETTINGS, FPADSettings
-from fpad_bench.methods.layers import class_similarity
-from fpad_bench.methods.learned import LearnedMethod
-from fpad_bench.methods.suppression import detections
-from fpad_bench.methods.trunk import Trunk
+from fpad_bench.methods.parts.batches import Batch
+from fpad_bench.methods.parts.layers import class_similarity
+from fpad_bench.methods.parts.learned import LearnedMethod
+from fpad_bench.methods.parts.prototypes import Prototype, class_means
+from fpad_bench.methods.parts.suppression import detections
+from fpad_bench.methods.parts.trunk import Trunk
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import Clip, Task
 
@@ -88,9 +88,9 @@ class FPAD(LearnedMethod):
             )
         return Proposals(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def read_support(self, clip: Clip) -> Example:
+    def read_support(self, clip: Clip) -> Prototype:
         features = self._support_features(self.support_cells(clip))
-        return Example(F.normalize(features.float(), dim=-1).cpu().numpy(), clip.duration)
+        return Prototype(F.normalize(features.float(), dim=-1).cpu().numpy(), clip.duration)
 
     def detect(self, task: Task) -> Floats:
         settings, query = self.settings, task.query

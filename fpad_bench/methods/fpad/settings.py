@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from fpad_bench.methods.learned_settings import LearnedSettings
-from fpad_bench.methods.recipes import Count, Lengths, Positive, Share, Weight, Whole
+from fpad_bench.methods.configs import Count, Lengths, Positive, Share, Weight, Whole
+from fpad_bench.methods.parts.learned_settings import LearnedSettings
 
 
 class FPADSettings(LearnedSettings, kw_only=True):

@@ -1,0 +1,35 @@
+"""What a backbone was trained on, as feature folders and results record it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fpad_bench.common.files import write_bytes
+from fpad_bench.data.features.card import FeatureCard
+
+if TYPE_CHECKING:
+    from fpad_bench.backbones.base import Backbone
+
+_OWN_CLASSES_FILE = "pretraining_classes.txt"
+
+
+def feature_card(backbone: "Backbone") -> FeatureCard:
+    return FeatureCard(
+        backbone=backbone.name,
+        pretrained_on=lineage_names(backbone),
+        stride_frames=float(backbone.stride),
+        window_frames=float(backbone.window),
+        fps=float(backbone.fps),
+        details={"weights": backbone.digest(), "framing": list(backbone.framing)},
+    )
+
+
+def lineage_names(backbone: "Backbone") -> list[str]:
+    """Vocabularies by name. One file, from `write_own_classes`, stands for all that have none."""
+    names = (one if isinstance(one, str) else _OWN_CLASSES_FILE for one in backbone.pretrained_on)
+    return list(dict.fromkeys(names))
+
+
+def write_own_classes(backbone: "Backbone", folder: Path) -> None:
+    own = (one.classes for one in backbone.pretrained_on if not isinstance(one, str))
+    if names := sorted({name for classes in own for name in classes}):
+        write_bytes(folder / _OWN_CLASSES_FILE, "".join(f"{name}\n" for name in names).encode())

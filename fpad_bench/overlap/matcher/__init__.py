@@ -1,0 +1,1 @@
+"""Relating class names through WordNet."""

@@ -1,0 +1,1 @@
+"""The result and prediction files, and their checks."""

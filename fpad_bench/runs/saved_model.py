@@ -1,0 +1,103 @@
+"""A trained model as one file, which `run --save-model` writes and `detect --model` reads."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import safetensors.numpy
+
+from fpad_bench.backbones.catalogue import backbone_for
+from fpad_bench.common.documents import read_json, refuse_newer
+from fpad_bench.common.errors import UserError
+from fpad_bench.data.features.card import CARD_FILE, FeatureCard
+from fpad_bench.methods.method import Method, Setup
+from fpad_bench.methods.registry import find_method, known_methods
+from fpad_bench.overlap.vocabularies import Vocabulary
+from fpad_bench.runs.job import Job
+from fpad_bench.runs.training import save_state, trained_method
+
+_CARD_KEY = "fpad_bench/model"
+FORMAT_VERSION = 1
+
+
+class ModelCard(msgspec.Struct, kw_only=True):
+    """`features` is None for a model that holds its own C3D."""
+
+    format_version: int = FORMAT_VERSION
+    method: str
+    settings: dict[str, Any]
+    dataset: str
+    synthetic: bool
+    backbone: str
+    features: FeatureCard | None = None
+    feature_width: int | None = None
+
+
+def write_model(job: Job, path: Path) -> None:
+    """Train the job's model, unless it is in the cache, and save it."""
+    card, metadata = _card(job), {}
+    if path.suffix != ".safetensors":
+        raise UserError(f"{path}: a model's file name ends in .safetensors.")
+    if path.exists() and _CARD_KEY not in _metadata(path):
+        raise UserError(f"{path}: exists, and is not a saved model. Give another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if job.spec.backbone:
+        from fpad_bench.backbones.catalogue import load_backbone
+        from fpad_bench.backbones.checkpoints import card_metadata
+
+        c3d = load_backbone(backbone_for(job.spec.dataset, job.spec.backbone))
+        c3d.name += f", tuned on {card.dataset}"
+        c3d.pretrained_on.append(Vocabulary(card.dataset, tuple(job.benchmark.split.base)))
+        metadata = card_metadata(c3d)
+    metadata[_CARD_KEY] = msgspec.json.encode(card).decode()
+    save_state(trained_method(job)[0], path, metadata)
+
+
+def read_model(path: Path, device: str) -> tuple[Method, ModelCard]:
+    try:
+        card = msgspec.json.decode(_metadata(path).get(_CARD_KEY, ""), type=ModelCard)
+    except msgspec.DecodeError as error:
+        raise UserError(f"{path}: not a model that `run --save-model` wrote.") from error
+    refuse_newer(path, card.format_version, FORMAT_VERSION)
+    # A file must not be able to name code to import.
+    if card.method not in known_methods():
+        raise UserError(f"{path}: needs the method {card.method}, which is not installed.")
+    _, kind = find_method(card.method)
+    setup = Setup(device, card.feature_width, None if card.features else str(path))
+    try:
+        method = kind(msgspec.convert(card.settings, kind.Settings), setup)
+        method.load_state(safetensors.numpy.load_file(path))
+    except (msgspec.ValidationError, RuntimeError) as error:
+        raise UserError(f"{path}: does not fit this release's {card.method}: {error}") from error
+    return method, card
+
+
+def _card(job: Job) -> ModelCard:
+    name, (_, features, folder) = job.info.name, job.benchmark.inputs
+    if features is None or job.method.state is Method.state or name not in known_methods():
+        raise UserError(f"{name} has no model for `detect`: use an installed method that trains.")
+    card = ModelCard(
+        method=name,
+        settings=job.info.settings,
+        dataset=job.spec.dataset,
+        synthetic=job.benchmark.dataset.card.synthetic,
+        backbone=features.backbone,
+        feature_width=features.width,
+    )
+    if not job.spec.backbone:
+        if folder and (folder / CARD_FILE).is_file():
+            card.features = read_json(folder / CARD_FILE, FeatureCard)
+        if not (card.features and "weights" in card.features.details):
+            raise UserError(
+                f"`detect` cannot compute the features {features.name} for a new video. "
+                "Save a model of features from `extract`, or one trained with --backbone."
+            )
+    return card
+
+
+def _metadata(path: Path) -> dict[str, str]:
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            return file.metadata() or {}
+    except safetensors.SafetensorError:
+        return {}

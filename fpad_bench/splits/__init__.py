@@ -1,0 +1,1 @@
+"""The split file: make, import, verify and audit."""

@@ -1,0 +1,148 @@
+"""Every run of a plan that has no result yet, on this machine or on a Dask cluster."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.progress import note, with_progress
+from fpad_bench.runs.job import prepare
+from fpad_bench.runs.spec import RunSpec
+from fpad_bench.sweeps.plan import read_plan
+from fpad_bench.sweeps.worker import Order, Workplace, run_group
+
+_CONNECT_SECONDS = 10
+
+Group = list[Order]
+Errors = dict[Path, str]
+
+
+class Outcome(msgspec.Struct):
+    """A `kept` run had its result already, and a `planned` one is left by a dry run."""
+
+    run: str
+    status: Literal["planned", "kept", "done", "failed"]
+    path: str | None = None
+    error: str | None = None
+
+
+def sweep(
+    plan: str | Path | list[RunSpec],
+    *,
+    out: str | Path = "results",
+    data: str | Path | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    dry_run: bool = False,
+) -> list[Outcome]:
+    """Show the plan, then run it: `jobs` at once, or on the Dask cluster at `scheduler`."""
+    if jobs < 1:
+        raise UserError(f"jobs must be at least 1, not {jobs}.")
+    specs, out = plan if isinstance(plan, list) else read_plan(plan, data), Path(out)
+    outcomes, groups = _planned(specs, out)
+    if dry_run or not groups:
+        return outcomes
+    out.mkdir(parents=True, exist_ok=True)
+    work = partial(run_group, place=Workplace.here(out))
+    finished = _on_cluster(work, groups, scheduler) if scheduler else _locally(work, groups, jobs)
+    waiting = {Path(one.path): one for one in outcomes if one.path and one.status == "planned"}
+    for done, (path, error) in enumerate((run for ended in finished for run in ended.items()), 1):
+        outcome = waiting[path]
+        if path.exists():
+            outcome.status = "done"
+        else:
+            outcome.status, outcome.path = "failed", None
+            outcome.error = error or f"No result is in {out}. Workers must share that folder."
+        note(f"[{done}/{len(waiting)}] {outcome.run}: {outcome.error or outcome.status}")
+    return outcomes
+
+
+def _planned(specs: list[RunSpec], out: Path) -> tuple[list[Outcome], list[Group]]:
+    outcomes: dict[Path | str, Outcome] = {}
+    groups: dict[str, Group] = {}
+    rows: dict[str, list[tuple[RunSpec, Outcome]]] = {}
+    opened: dict[object, object] = {}
+    for spec in with_progress(specs, "Planning"):
+        name = _name(spec)
+        try:
+            job = prepare(spec, opened)
+        except UserError as error:
+            outcomes[name] = outcome = Outcome(name, "failed", error=str(error))
+        else:
+            if (path := job.path(out)) in outcomes:
+                continue
+            outcomes[path] = outcome = Outcome(
+                name, "kept" if path.exists() else "planned", str(path)
+            )
+            if outcome.status == "planned":
+                groups.setdefault(job.model_id, []).append(Order(name, spec, path))
+        rows.setdefault(f"{spec.model} on {_data(spec)}", []).append((spec, outcome))
+    refusals = Counter(one.error for one in outcomes.values() if one.error)
+    if refusals.total() == len(outcomes):
+        raise UserError(f"No run of the plan can start. {next(iter(refusals), '')}")
+    for title, runs in rows.items():
+        note(f"{title}: {_grid([spec for spec, _ in runs])}: {tally([one for _, one in runs])}")
+    for message, count in refusals.items():
+        note(f"{count:,} run(s) cannot start: {message}")
+    note(
+        f"In all: {tally(list(outcomes.values()))}, with {len(groups):,} model(s) to train or load."
+    )
+    return list(outcomes.values()), list(groups.values())
+
+
+def tally(outcomes: list[Outcome]) -> str:
+    counts = Counter(one.status for one in outcomes)
+    return ", ".join(f"{count:,} {status}" for status, count in sorted(counts.items()))
+
+
+def _data(spec: RunSpec) -> str:
+    inputs = spec.features or spec.backbone
+    return f"{spec.dataset} ({Path(inputs).name})" if inputs else spec.dataset
+
+
+def _name(spec: RunSpec) -> str:
+    words = [spec.model, _data(spec), spec.split, f"{spec.shots}-shot seed {spec.seed}"]
+    words += [f"{name}={value}" for name, value in spec.settings.items()]
+    return " ".join(str(word) for word in words if word)
+
+
+def _grid(specs: list[RunSpec]) -> str:
+    axes: dict[str, dict[str, None]] = {}
+    for spec in specs:
+        chosen = {"split": spec.split or "default", "shots": spec.shots, "seed": spec.seed}
+        for name, value in (chosen | spec.settings).items():
+            axes.setdefault(name, {})[str(value)] = None
+    return "; ".join(f"{name} {examples(values, 8)}" for name, values in axes.items())
+
+
+def _locally(work: Callable[[Group], Errors], groups: list[Group], jobs: int) -> Iterator[Errors]:
+    # Each thread only waits for a process. These threads, unlike an executor's, allow Ctrl-C.
+    with ThreadPool(min(jobs, len(groups))) as pool:
+        yield from pool.imap_unordered(work, groups)
+
+
+def _on_cluster(
+    work: Callable[[Group], Errors], groups: list[Group], scheduler: str
+) -> Iterator[Errors]:
+    try:
+        from distributed import Client, as_completed
+    except ImportError as error:
+        raise UserError("--scheduler needs Dask: pip install distributed.") from error
+    try:
+        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UserError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+    with client:
+        if not client.nthreads():
+            note("Waiting for a worker to join.")
+        tasks = {client.submit(partial(work, group), pure=False): group for group in groups}
+        for task in as_completed(tasks, loop=client.loop):
+            try:
+                yield task.result()
+            except Exception as error:
+                yield {order.path: f"{type(error).__name__}: {error}" for order in tasks[task]}

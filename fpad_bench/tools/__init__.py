@@ -1,0 +1,1 @@
+"""What is not a run: detect, extract, score, and episode files."""

@@ -1,0 +1,67 @@
+import json
+
+import jsonschema
+import pytest
+
+from fpad_bench.common.hashing import digest
+from fpad_bench.protocol.leakage import leakage_of
+from fpad_bench.splits.audit import audit_page, audit_splits
+from fpad_bench.splits.split import load_split, published_folder, read_split
+from fpad_bench.splits.verifying import split_schema, verify_splits
+
+FILES = sorted(published_folder().glob("*/*.json"))
+SPLITS = [read_split(path) for path in FILES]
+
+
+def test_published_splits_never_change():
+    assert digest([split.hash for split in SPLITS])[:16] == "7c3d8f3b4f18fabd"
+
+
+def test_the_schema_is_current_and_fits_every_file():
+    schema = json.loads((published_folder().parent / "split.schema.json").read_text())
+    assert schema == split_schema()
+    validator = jsonschema.Draft202012Validator(schema)
+    for path in FILES:
+        validator.validate(json.loads(path.read_text()))
+
+
+def test_they_verify_without_data():
+    results = verify_splits()
+    assert [result.faults for result in results] == [[]] * len(FILES)
+    assert all(result.unchecked for result in results)
+
+
+def test_they_verify_on_the_real_annotations(real_data, cli):
+    status, out, _ = cli("splits", "verify", "--data", real_data, "--json")
+    assert status == 0
+    assert [one["faults"] + one["unchecked"] for one in json.loads(out)] == [[]] * len(FILES)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("kind", ["", "controlled_", "strict_"])
+def test_activitynets_versions_share_their_novel_classes(kind, seed):
+    old, new = (load_split(f"activitynet1{minor}", f"{kind}randomSplit{seed}") for minor in (2, 3))
+    assert (len(old.base), len(old.novel), len(new.base)) == (80, 20, 180)
+    assert {name.replace("Playing volley", "Volley") for name in old.novel} == set(new.novel)
+
+
+def test_controlled_splits_are_controlled_for_their_vocabulary():
+    for split in SPLITS:
+        if split.recipe.level and not split.recipe.added:
+            leakage = leakage_of(split, list(split.recipe.vocabularies))
+            assert leakage.level in (split.recipe.level, "strict"), split.name
+
+
+def test_activitynet_is_tuned_on_classes_that_are_never_tested():
+    novel = {True: set(), False: set()}
+    for split in SPLITS:
+        if split.dataset != "thumos14":
+            names = (name.replace("Playing volley", "Volley") for name in split.novel)
+            novel[split.recipe.kind == "development"].update(names)
+    assert novel[True]
+    assert novel[True].isdisjoint(novel[False])
+
+
+def test_the_published_audit_is_current(real_data):
+    page = published_folder().parents[1] / "reports" / "audit" / "audit.md"
+    assert audit_page(audit_splits(real_data / "published_splits")) == page.read_text()

@@ -1,0 +1,92 @@
+import json
+import shutil
+
+import pytest
+
+from fpad_bench.backbones.catalogue import load_backbone
+from fpad_bench.common.errors import UserError
+from fpad_bench.runs.run import run
+from fpad_bench.tools.detect import detect
+from fpad_bench.tools.extract import extract
+from tests import tiny_video
+
+TRUTH = [(5, 9, "blue"), (20, 24, "red"), (41, 45, "blue")]
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    root = tmp_path_factory.mktemp("detect")
+    tiny_video.film(root / "long.mp4", TRUTH, 60)
+    for name in ("blue/1.mp4", "blue/2.MOV", "red/1.mp4"):
+        tiny_video.film(root / "examples" / name, [(0, 4, name.split("/")[0])], 4)
+    return root
+
+
+@pytest.fixture(scope="module")
+def options(home):
+    return tiny_video.write(home)
+
+
+def test_without_training(cli, home, options, tmp_path):
+    words = ["detect", home / "long.mp4", "--examples", home / "examples", "--out", tmp_path]
+    words += ["--backbone", options["backbone"]]
+    status, out, _ = cli(*words, "--json")
+    assert status == 0
+    assert out == (tmp_path / "long.mp4.json").read_text()
+    assert (tmp_path / "long.mp4.png").read_bytes().startswith(b"\x89PNG")
+    for found, (start, end, label) in zip(json.loads(out)["segments"], TRUTH, strict=True):
+        assert found["label"] == label
+        assert (found["start"], found["end"]) == pytest.approx((start, end), abs=1)
+    assert len(cli(*words)[1].splitlines()) == 1 + len(TRUTH)
+    assert len(cli(*words, "--threshold", 2)[1].splitlines()) == 1
+
+
+def test_a_folder_of_clips_is_one_class(home, options):
+    found = detect(home / "long.mp4", home / "examples/blue", backbone=options["backbone"])
+    assert found.examples == {"blue": 2}
+    assert [round(one.start / 5) for one in found.segments] == [1, 8]
+
+
+def test_a_model_trained_on_video_needs_no_other_file(home, options, tmp_path):
+    backbone, model = shutil.copy(options["backbone"], tmp_path), tmp_path / "model.safetensors"
+    own = options | {"backbone": f"{backbone},fps=4", "settings": tiny_video.QUICK}
+    run("fpad", out=tmp_path, save_model=model, **own)
+    (tmp_path / "c3d.safetensors").unlink()
+    found = detect(home / "long.mp4", home / "examples", model=model)
+    assert (found.method, found.synthetic) == ("fpad", True)
+    assert found.segments
+    tuned = load_backbone(model)
+    assert (tuned.fps, tuned.pretrained_on[-1].classes) == (4, tuple(tiny_video.BASE))
+
+
+@pytest.mark.parametrize("method", ["fpad", "matching-network", "cdc"])
+def test_a_model_of_features_needs_the_backbone_that_made_them(method, home, options, tmp_path):
+    backbone, model = options["backbone"], tmp_path / "model.safetensors"
+    extract("colours", f"{backbone},stride=4", data=home)
+    own = options | {"backbone": None, "settings": tiny_video.QUICK}
+    run(method, out=tmp_path, save_model=model, **own)
+    assert detect(home / "long.mp4", home / "examples", model=model, backbone=backbone).segments
+    for other in (None, "random-c3d,width=0.02"):
+        with pytest.raises(UserError, match="those very weights"):
+            detect(home / "long.mp4", home / "examples", model=model, backbone=other)
+
+
+def test_a_saved_model_replaces_no_other_file(options, tmp_path):
+    with pytest.raises(UserError, match="is not a saved model"):
+        run("fpad", out=tmp_path, save_model=options["backbone"], **options)
+
+
+@pytest.mark.parametrize(
+    ("stray", "message"),
+    [
+        ("green/notes.txt", "no clips of green"),
+        ("loose.mp4", "loose.mp4: lies in no class's folder"),
+        ("red/2.mp4", "2.mp4: damaged"),
+    ],
+)
+def test_faulty_examples_are_named(stray, message, home, tmp_path):
+    path = shutil.copytree(home / "examples", tmp_path / "examples") / stray
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("text")
+    with pytest.raises(UserError, match=message):
+        detect(home / "long.mp4", tmp_path / "examples", backbone="random-c3d,width=0.02")
