@@ -17,6 +17,7 @@ BUILT_IN = {
     "matching-network": "fpad_bench.methods.matching_network:MatchingNetwork",
     "cdc": "fpad_bench.methods.cdc:CDC",
     "fpad": "fpad_bench.methods.fpad.method:FPAD",
+    "fpad-plus": "fpad_bench.methods.fpad_plus.method:FPADPlus",
     "dense": "fpad_bench.methods.dense.method:Dense",
 }
 

@@ -1,0 +1,1 @@
+"""`fpad-plus`: F-PAD with our own cues, second stage and score. It is not the paper's method."""
