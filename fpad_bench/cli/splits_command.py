@@ -135,6 +135,7 @@ def _verify(args: argparse.Namespace) -> int:
             print(
                 f"{'FAILED' if result.faults else 'ok':6}  {result.path}",
                 *result.faults,
+                *result.notes,
                 sep="\n        ",
             )
         for what in dict.fromkeys(what for result in results for what in result.unchecked):

@@ -53,7 +53,7 @@ def broken_ties(
 
 def pools(classes: Iterable[str], recipe: Recipe) -> list[tuple[list[tuple[str, ...]], int]]:
     """The groups that a recipe draws from, and how many classes it takes from each lot."""
-    barred = {*recipe.avoided, *recipe.added}
+    barred = {*recipe.avoided, *recipe.added, *recipe.unused}
     groups = [group for group in tied_groups(classes, recipe.ties) if barred.isdisjoint(group)]
     size = recipe.novel - len(recipe.added)
     if recipe.level is None:

@@ -41,6 +41,9 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     added: list[str] = []
     avoided: list[str] = []
     novel_from: str = ""
+    unused: list[str] = []
+    broken_ties: list[tuple[str, str]] = []
+    source: str = ""
 
 
 class Split(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -16,11 +16,14 @@ from fpad_bench.splits.split import Split, load_split, published_folder, read_sp
 
 
 class Verification(msgspec.Struct):
-    """A split is sound if it has no `faults`. `unchecked` says what could not be looked at."""
+    """A split is sound if it has no `faults`. `unchecked` says what could not be looked at,
+    and `notes` name the ties that it breaks on purpose.
+    """
 
     path: str
     faults: list[str] = []
     unchecked: list[str] = []
+    notes: list[str] = []
 
 
 def split_schema() -> dict[str, object]:
@@ -63,7 +66,11 @@ def _check(split: Split, annotated: Classes | None, result: Verification) -> Non
         result.unchecked.append("ties, which its recipe switches off")
         classes = classes._replace(ties=[])
     for pair in broken_ties(classes.ties + recipe.ties, split.base, split.novel):
-        result.faults.append("Base {} is tied to novel {}.".format(*pair))
+        tied = "Base {} is tied to novel {}".format(*pair)
+        if pair in recipe.broken_ties:
+            result.notes.append(f"{tied}; the split is kept as its source has it.")
+        else:
+            result.faults.append(f"{tied}.")
     if recipe.kind == "imported":
         result.unchecked.append("regeneration, for it was imported")
         return
@@ -72,7 +79,7 @@ def _check(split: Split, annotated: Classes | None, result: Verification) -> Non
         novel = classes.spelt(source.novel, recipe.novel_from)
     else:
         novel = follow(classes.names, recipe)
-    if (novel, sorted(set(classes.names) - set(novel))) != (split.novel, split.base):
+    if (novel, sorted(set(classes.names) - {*novel, *recipe.unused})) != (split.novel, split.base):
         result.faults.append("Its recipe gives other classes.")
     if recipe.level:
         _check_control(split, classes, result)

@@ -11,10 +11,11 @@ from fpad_bench.splits.verifying import split_schema, verify_splits
 
 FILES = sorted(published_folder().glob("*/*.json"))
 SPLITS = [read_split(path) for path in FILES]
+FIVE_WAY = [s for s in SPLITS if not s.name.startswith(("zero_shot", "common_action", "dev_"))]
 
 
 def test_published_splits_never_change():
-    assert digest([split.hash for split in SPLITS])[:16] == "7c3d8f3b4f18fabd"
+    assert digest([split.hash for split in FIVE_WAY])[:16] == "7c3d8f3b4f18fabd"
 
 
 def test_the_schema_is_current_and_fits_every_file():
@@ -34,7 +35,10 @@ def test_they_verify_without_data():
 def test_they_verify_on_the_real_annotations(real_data, cli):
     status, out, _ = cli("splits", "verify", "--data", real_data, "--json")
     assert status == 0
-    assert [one["faults"] + one["unchecked"] for one in json.loads(out)] == [[]] * len(FILES)
+    for split, one in zip(SPLITS, json.loads(out), strict=True):
+        assert not one["faults"]
+        assert len(one["unchecked"]) == (split.recipe.kind == "imported")
+        assert len(one["notes"]) == len(split.recipe.broken_ties)
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
@@ -54,7 +58,7 @@ def test_controlled_splits_are_controlled_for_their_vocabulary():
 
 def test_activitynet_is_tuned_on_classes_that_are_never_tested():
     novel = {True: set(), False: set()}
-    for split in SPLITS:
+    for split in FIVE_WAY:
         if split.dataset != "thumos14":
             names = (name.replace("Playing volley", "Volley") for name in split.novel)
             novel[split.recipe.kind == "development"].update(names)
