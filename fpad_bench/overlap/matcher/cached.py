@@ -17,6 +17,18 @@ from fpad_bench.overlap.vocabularies import Vocabulary
 T = TypeVar("T")
 
 
+class Nearest(msgspec.Struct, frozen=True):
+    """`classes` holds a name's matches, best first, then the most alike with relation `none`.
+
+    `doubt` runs from 0, for a verdict that the lexicon states, to 1, for a name that is not
+    understood. It orders the rows of a review, and is no probability.
+    """
+
+    name: str
+    classes: tuple[Match, ...]
+    doubt: float
+
+
 def matched(names: Sequence[str], vocabulary: Vocabulary) -> list[ClassOverlap]:
     def compute() -> list[ClassOverlap]:
         from fpad_bench.overlap.matcher.match import match_classes
@@ -27,16 +39,21 @@ def matched(names: Sequence[str], vocabulary: Vocabulary) -> list[ClassOverlap]:
     return _kept(inputs, list[ClassOverlap], compute)
 
 
+def nearest_classes(names: Sequence[str], vocabulary: Vocabulary, count: int = 5) -> list[Nearest]:
+    """For each name, the `count` nearest classes of the vocabulary, and the verdict's doubt."""
+
+    def compute() -> list[Nearest]:
+        from fpad_bench.overlap.matcher.nearest import find_nearest
+
+        return find_nearest(names, vocabulary, count)
+
+    inputs = ("nearest", names, vocabulary.classes, vocabulary.synsets, count)
+    return _kept(inputs, list[Nearest], compute)
+
+
 def closest_classes(names: Sequence[str], others: Sequence[str]) -> list[Match]:
-    """Each name's best match among the others or, with relation `none`, the least far."""
-
-    def compute() -> list[Match]:
-        from fpad_bench.overlap.matcher.match import closest_match, match_classes
-
-        rows = match_classes(names, Vocabulary("", tuple(others)))
-        return [closest_match(row, others) for row in rows]
-
-    return _kept(("closest", names, others), list[Match], compute)
+    """Each name's best match among the others or, with relation `none`, the most alike."""
+    return [row.classes[0] for row in nearest_classes(names, Vocabulary("", tuple(others)), 1)]
 
 
 def _kept(inputs: object, shape: type[T], compute: Callable[[], T]) -> T:

@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
 
 from fpad_bench.overlap.matcher.compare import compare, compare_with_object
 from fpad_bench.overlap.matcher.readings import is_understood, object_reading, readings
-from fpad_bench.overlap.matcher.senses import Sense
 from fpad_bench.overlap.matcher.terms import Reading
 from fpad_bench.overlap.relations import ClassOverlap, Match, best_first
 from fpad_bench.overlap.vocabularies import Vocabulary, plain
@@ -52,28 +50,6 @@ def match_classes(names: Sequence[str], vocabulary: Vocabulary) -> list[ClassOve
             )
         )
     return rows
-
-
-def closest_match(row: ClassOverlap, others: Sequence[str]) -> Match:
-    """The best match or, among equals or with none, the class with most hypernyms in common."""
-    own = _lineage(row.name)
-
-    def share(other: str) -> float:
-        return len(own & _lineage(other)) / max(len(own | _lineage(other)), 1)
-
-    if row.matches:
-        best = row.matches[0]
-        equals = (m for m in row.matches if (m.relation, m.score) == (best.relation, best.score))
-        return max(equals, key=lambda match: share(match.name))
-    nearest = max(sorted(others), key=share)
-    evidence = f"{share(nearest):.0%} of their WordNet hypernyms in common"
-    return Match(nearest, "none", evidence, round(share(nearest), 2))
-
-
-@cache
-def _lineage(name: str) -> set[Sense]:
-    senses = [sense for one in readings(name) for term in one.terms for sense in term.senses]
-    return {up for sense in senses for up in (sense, *sense.ancestors)}
 
 
 def _entries(vocabulary: Vocabulary) -> list[tuple[str, Reading]]:
