@@ -14,6 +14,8 @@ class Backbone(nn.Module):
 
     name: str
     framing: Framing
+    #: The Pillow filter that scales frames. Without one the decoder does, which is quicker.
+    resample: int | None = None
     window: int
     stride: int
     fps: float

@@ -20,7 +20,8 @@ BACKBONES = {
     "FILE": "a C3D checkpoint: Sports-1M's in a public layout, or one that `demo` pretrained",
     "xclip": "X-CLIP, frozen: web data, then Kinetics-400",
     "dinov2": "DINOv2, frozen: web images, with ImageNet among them",
-    "OWNER/MODEL": "another X-CLIP or DINOv2, on the Hugging Face hub or in a folder",
+    "OWNER/MODEL": "a CLIP, SigLIP, ViT, ResNet, ConvNeXT, DINOv2, VideoMAE, TimeSformer or "
+    "X-CLIP, on the Hugging Face hub or in a folder",
     "random-c3d": "C3D with random weights",
 }
 _HUB_NAMES = {"xclip": "microsoft/xclip-base-patch32", "dinov2": "facebook/dinov2-small"}
@@ -83,7 +84,7 @@ def _load(name: str, width: float | None) -> "Backbone":
     if short or on_hub or path.is_dir():
         from fpad_bench.backbones.hub import load_hub_backbone
 
-        return load_hub_backbone(short or name)
+        return load_hub_backbone(short or (str(path) if name.startswith("~") else name))
     raise UserError(f"{name}: neither a file nor a backbone. Use one of {', '.join(BACKBONES)}.")
 
 

@@ -1,86 +1,172 @@
-"""X-CLIP and DINOv2, from the Hugging Face hub or a folder, as frozen feature extractors."""
+"""Image and video models of transformers, from the hub or a folder, as frozen extractors."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from fpad_bench.backbones.base import Backbone
 from fpad_bench.backbones.devices import mixed_precision
+from fpad_bench.backbones.hub_lineages import hub_lineage
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.video.frames import Framing
 
-# Both began on web-scale data. What else is known goes by the published model's exact name.
-_ALSO_TRAINED_ON = {
-    **{
-        f"microsoft/xclip-{size}": "kinetics400"
-        for size in ("base-patch32", "base-patch16", "large-patch14")
-    },
-    **{f"facebook/dinov2-{size}": "imagenet1k" for size in ("small", "base", "large", "giant")},
+_IMAGE_FPS, _XCLIP_FPS, _WINDOW_SECONDS = 2, 4, 2
+_IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+
+
+def _pooled(model: Any, pixels: Tensor) -> Tensor:
+    return model(pixel_values=pixels).pooler_output.flatten(1)
+
+
+def _class_token(model: Any, pixels: Tensor) -> Tensor:
+    return model(pixel_values=pixels).last_hidden_state[:, 0]
+
+
+def _image_embedding(model: Any, pixels: Tensor) -> Tensor:
+    return model.get_image_features(pixel_values=pixels).pooler_output
+
+
+def _video_embedding(model: Any, pixels: Tensor) -> Tensor:
+    return model.get_video_features(pixel_values=pixels).pooler_output
+
+
+def _mean_token(model: Any, pixels: Tensor) -> Tensor:
+    """A fine-tuned VideoMAE keeps its last normalisation in its classifier, which is cut off."""
+    output = model(pixel_values=pixels)
+    return output.logits if "logits" in output else output.last_hidden_state.mean(1)
+
+
+# What each `model_type` gives as features.
+_EMBEDDINGS: dict[str, Callable[[Any, Tensor], Tensor]] = {
+    "clip": _image_embedding,
+    "convnext": _pooled,
+    "dinov2": _pooled,
+    "resnet": _pooled,
+    "siglip": _image_embedding,
+    "timesformer": _class_token,
+    "videomae": _mean_token,
+    "vit": _class_token,
+    "xclip": _video_embedding,
 }
 
 
-class _HubBackbone(Backbone):
+class HubBackbone(Backbone):
+    """Frames are scaled, cropped and normalised as the model's own image processor says."""
+
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, name: str, model: Any) -> None:
+    def __init__(self, name: str, model: Any, processor: Any) -> None:
         super().__init__()
-        self.name, self.model = name, model
-        known = _ALSO_TRAINED_ON.get(name)
-        self.pretrained_on = ["web", known] if known else ["web"]
-        self.register_buffer("mean", 255 * torch.tensor([0.485, 0.456, 0.406]))
-        self.register_buffer("deviation", 255 * torch.tensor([0.229, 0.224, 0.225]))
+        self.name, self.model, self.kind = name, model, model.config.model_type
+        self.pretrained_on = [*hub_lineage(name, self.kind)]
+        self.framing, self.resample = _framing(name, processor), int(processor.resample)
+        vision = getattr(model.config, "vision_config", model.config)
+        self._is_video = hasattr(vision, "num_frames")
+        self.window = vision.num_frames if self._is_video else 1
+        self.stride = max(self.window // 2, 1)
+        video_fps = _XCLIP_FPS if self.kind == "xclip" else self.window / _WINDOW_SECONDS
+        self.fps = video_fps if self._is_video else _IMAGE_FPS
+        unit = 1 / processor.rescale_factor if processor.do_rescale else 1
+        mean, deviation = processor.image_mean, processor.image_std
+        if not processor.do_normalize:
+            mean, deviation = 0.0, 1.0
+        self.register_buffer("mean", unit * torch.tensor(mean))
+        self.register_buffer("deviation", unit * torch.tensor(deviation))
 
     def forward(self, clips: Tensor) -> Tensor:
         pixels = ((clips.to(self.device) - self.mean) / self.deviation).permute(0, 1, 4, 2, 3)
         with mixed_precision(self.device):
-            return self._embed(pixels).float()
-
-    def _embed(self, pixels: Tensor) -> Tensor:
-        raise NotImplementedError
+            embed = _EMBEDDINGS[self.kind]
+            return embed(self.model, pixels if self._is_video else pixels[:, 0]).float()
 
 
-class XClip(_HubBackbone):
-    """Ni et al., "Expanding Language-Image Pretrained Models for General Video Recognition"."""
-
-    def __init__(self, name: str, model: Any) -> None:
-        super().__init__(name, model)
-        vision = model.config.vision_config
-        self.framing = Framing(vision.image_size, side=vision.image_size)
-        self.window, self.stride, self.fps = vision.num_frames, vision.num_frames // 2, 4
-
-    def _embed(self, pixels: Tensor) -> Tensor:
-        return self.model.get_video_features(pixel_values=pixels).pooler_output
-
-
-class Dinov2(_HubBackbone):
-    """Oquab et al., "DINOv2: Learning Robust Visual Features without Supervision"."""
-
-    framing = Framing(256, side=224)
-    window, stride, fps = 1, 1, 2
-
-    def _embed(self, pixels: Tensor) -> Tensor:
-        return self.model(pixel_values=pixels[:, 0]).pooler_output
-
-
-def load_hub_backbone(name: str) -> Backbone:
+def load_hub_backbone(name: str) -> HubBackbone:
     if not find_spec("transformers"):
         raise UserError(f'{name} needs transformers: pip install ".[hub]" in the checkout.')
-    from transformers import AutoConfig, AutoModel
+    from transformers import AutoConfig
 
     try:
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-        kind = {"xclip": XClip, "dinov2": Dinov2}.get(config.model_type)
-        if kind is None:
-            raise UserError(f"{name}: a {config.model_type} model. Use an X-CLIP or a DINOv2.")
-        model, loading = AutoModel.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-        )
+        with _quiet():
+            config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+            if config.model_type not in _EMBEDDINGS:
+                raise UserError(
+                    f"{name}: a {config.model_type} model. Use one of the types "
+                    f"{', '.join(_EMBEDDINGS)}."
+                )
+            return HubBackbone(name, _model(name, config), _processor(name, config))
     except (OSError, ValueError) as error:
         reason = str(error).splitlines()[0]
         raise UserError(f"{name}: no such checkpoint, and no model to be had. {reason}") from error
+
+
+def _model(name: str, config: Any) -> Any:
+    from transformers import AutoModel, AutoModelForVideoClassification
+
+    is_tuned_videomae = "VideoMAEForVideoClassification" in (config.architectures or ())
+    loader: Any = AutoModelForVideoClassification if is_tuned_videomae else AutoModel
+    options = {"add_pooling_layer": False} if config.model_type == "vit" else {}
+    model, loading = loader.from_pretrained(
+        name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True, **options
+    )
     if loading["missing_keys"]:
         raise UserError(f"{name}: some weights are missing, and would be random.")
-    return kind(name, model)
+    if is_tuned_videomae:
+        model.classifier = nn.Identity()
+    return model
+
+
+def _processor(name: str, config: Any) -> Any:
+    """Pillow's processors, since the others need torchvision."""
+    import transformers
+
+    folder = Path(name)
+    if not folder.is_dir() or any(folder.glob("pr*ocessor_config.json")):
+        return transformers.AutoImageProcessor.from_pretrained(
+            name, backend="pil", trust_remote_code=False
+        )
+    if (video_config := folder / "video_preprocessor_config.json").is_file():
+        return transformers.VideoMAEImageProcessorPil.from_json_file(video_config)
+    # All published models of these two types are preprocessed alike.
+    if config.model_type == "xclip":
+        side = config.vision_config.image_size
+        return transformers.VideoMAEImageProcessorPil(size=side, crop_size=side, **_IMAGENET)
+    if config.model_type == "dinov2":
+        return transformers.BitImageProcessorPil(size=256, crop_size=224, **_IMAGENET)
+    raise UserError(
+        f"{name}: has no preprocessor_config.json, so its preprocessing is unknown. Save the "
+        "model's image processor there too."
+    )
+
+
+def _framing(name: str, processor: Any) -> Framing:
+    size, crop = processor.size, processor.crop_size if processor.do_center_crop else None
+    edge = size.shortest_edge
+    if edge and getattr(processor, "crop_pct", None):
+        # ConvNeXT's processor, which ResNet shares, crops only small pictures.
+        cropped = Framing(int(edge / processor.crop_pct), side=edge)
+        return cropped if edge < 384 else Framing(edge, edge)
+    side = crop.height if crop else 0
+    framing = Framing(edge, side=side) if edge else Framing(size.height or 0, size.width or 0, side)
+    is_square = not crop or crop.width == side
+    if processor.do_resize and is_square and all(framing.shape) and side <= framing.height:
+        return framing
+    raise UserError(f"{name}: its processor must scale frames to one size, or crop a square.")
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Transformers reports each weight of a classifier that is left out, as if it were a fault."""
+    from transformers.utils import logging
+
+    before = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(before)

@@ -1,15 +1,18 @@
 """What a backbone was trained on, as feature folders and results record it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fpad_bench.common.files import write_bytes
 from fpad_bench.data.features.card import FeatureCard
+from fpad_bench.overlap.vocabularies import Vocabulary, is_built_in, load_vocabulary
 
 if TYPE_CHECKING:
     from fpad_bench.backbones.base import Backbone
 
 _OWN_CLASSES_FILE = "pretraining_classes.txt"
+_WITHOUT_CLASS_LIST = ("web", "unknown", "imagenet21k")
 
 
 def feature_card(backbone: "Backbone") -> FeatureCard:
@@ -19,8 +22,24 @@ def feature_card(backbone: "Backbone") -> FeatureCard:
         stride_frames=float(backbone.stride),
         window_frames=float(backbone.window),
         fps=float(backbone.fps),
-        details={"weights": backbone.digest(), "framing": list(backbone.framing)},
+        details={
+            "weights": backbone.digest(),
+            "framing": list(backbone.framing),
+            "resample": backbone.resample,
+        },
     )
+
+
+def declare_lineage(backbone: "Backbone", declared: Sequence[str | Path]) -> None:
+    """The user's word takes the place of "unknown", and adds to what is known."""
+    entries: list[str | Vocabulary] = [one for one in backbone.pretrained_on if one != "unknown"]
+    for entry in declared:
+        if (word := str(entry).strip().lower()) in _WITHOUT_CLASS_LIST:
+            entries.append(word)
+        elif word != "none":
+            vocabulary = load_vocabulary(entry)
+            entries.append(vocabulary.name if is_built_in(vocabulary) else vocabulary)
+    backbone.pretrained_on = entries
 
 
 def lineage_names(backbone: "Backbone") -> list[str]:

@@ -38,7 +38,9 @@ def window_features(backbone: Backbone, path: Path, duration: float) -> Iterator
     window, stride, rows = backbone.window, backbone.stride, row_count(backbone, duration)
     # A frame stands for the middle of its tick, so that a row is centred where its grid says.
     times = ((tick + 0.5) / backbone.fps for tick in range((rows - 1) * stride + window))
-    for block in prefetched(_blocks(stream_frames(path, times, backbone.framing), backbone)):
+    for block in prefetched(
+        _blocks(stream_frames(path, times, backbone.framing, backbone.resample), backbone)
+    ):
         with _ON_DEVICE, torch.inference_mode():
             # Windows overlap, so they are cut after the frames have reached the device.
             frames = torch.from_numpy(block).to(backbone.device)
@@ -48,7 +50,7 @@ def window_features(backbone: Backbone, path: Path, duration: float) -> Iterator
 
 def _block_rows(backbone: Backbone) -> int:
     pixels = _CPU_BATCH_PIXELS if backbone.device.type == "cpu" else _GPU_BATCH_PIXELS
-    return max(1, pixels // (backbone.window * backbone.framing.side**2))
+    return max(1, pixels // (backbone.window * math.prod(backbone.framing.shape)))
 
 
 def _blocks(frames: Iterable[Frames], backbone: Backbone) -> Iterator[Frames]:

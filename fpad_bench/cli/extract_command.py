@@ -19,6 +19,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, metavar="DIR", help="default: the data set's features/<backbone>"
     )
+    parser.add_argument(
+        "--pretrained-on",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="all that the backbone was trained on, where that is not known: built-in "
+        "vocabularies, class lists, web or none",
+    )
     add_device(parser)
     add_data(parser)
     add_json(parser)
@@ -27,7 +36,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def execute(args: argparse.Namespace) -> None:
     from fpad_bench.tools.extract import extract
 
-    result = extract(args.dataset, args.backbone, data=args.data, out=args.out, device=args.device)
+    result = extract(
+        args.dataset,
+        args.backbone,
+        data=args.data,
+        out=args.out,
+        device=args.device,
+        pretrained_on=args.pretrained_on,
+    )
     if args.json:
         print_json(result)
     else:

@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from fpad_bench.backbones.catalogue import load_backbone
-from fpad_bench.backbones.lineage import feature_card, write_own_classes
+from fpad_bench.backbones.lineage import declare_lineage, feature_card, write_own_classes
 from fpad_bench.common.documents import read_json
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import atomic_path, write_json
@@ -43,11 +43,15 @@ def extract(
     data: str | Path | None = None,
     out: str | Path | None = None,
     device: str = "auto",
+    pretrained_on: str | Path | Sequence[str | Path] = (),
 ) -> Extraction:
     """Write features of all the data set's videos; a second call does only what is left."""
     loaded = load_dataset(dataset, data)
     files = find_videos(loaded)
     model = load_backbone(backbone, device)
+    if pretrained_on:
+        is_one = isinstance(pretrained_on, str | Path)
+        declare_lineage(model, [pretrained_on] if is_one else pretrained_on)
     name = re.sub(r"[^\w-]+", "-", Path(backbone).name.replace(".safetensors", "")).strip("-")
     result = write_features(model, files, Path(out or loaded.folder / "features" / name))
     result.missing = len(loaded.training) + len(loaded.test) - len(files)

@@ -1,41 +1,210 @@
+import json
+
+import av
+import numpy as np
 import pytest
 import torch
 
 from fpad_bench.backbones.catalogue import load_backbone
+from fpad_bench.backbones.hub_lineages import hub_lineage
 from fpad_bench.common.errors import UserError
+from fpad_bench.data.video.writing import write_video
+from fpad_bench.tools.extract import extract
 
-transformers = pytest.importorskip("transformers")
-TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2}
+hf = pytest.importorskip("transformers")
+TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+VISION = TINY | {"image_size": 32, "patch_size": 16}
+TEXT = TINY | {"vocab_size": 10, "bos_token_id": 0, "eos_token_id": 1}
+CROP = {"size": {"shortest_edge": 36}, "crop_size": 32, "image_mean": [0.2, 0.5, 0.7]}
+SQUASH = {"size": {"height": 32, "width": 32}}
 
 
 def tiny_xclip():
-    vision = {"image_size": 32, "patch_size": 16, "mit_hidden_size": 8, "intermediate_size": 8}
-    config = transformers.XCLIPConfig(
-        text_config=TINY | {"vocab_size": 10, "intermediate_size": 8},
-        vision_config=TINY | vision | {"mit_num_attention_heads": 2, "mit_intermediate_size": 8},
-        projection_dim=8,
-        prompt_num_attention_heads=2,
+    mit = {"mit_hidden_size": 8, "mit_num_attention_heads": 2, "mit_intermediate_size": 8}
+    config = hf.XCLIPConfig(
+        text_config=TEXT, vision_config=VISION | mit, projection_dim=8, prompt_num_attention_heads=2
     )
-    return transformers.XCLIPModel(config)
+    return hf.XCLIPModel(config)
+
+
+def tiny_clip():
+    return hf.CLIPModel(hf.CLIPConfig(text_config=TEXT, vision_config=VISION, projection_dim=8))
 
 
 def tiny_dinov2():
-    return transformers.Dinov2Model(transformers.Dinov2Config(**TINY, patch_size=56))
+    return hf.Dinov2Model(hf.Dinov2Config(**TINY, patch_size=16))
 
 
-@pytest.mark.parametrize("make", [tiny_xclip, tiny_dinov2])
-def test_a_saved_model_embeds_each_clip_by_itself(tmp_path, make):
+def tiny_resnet():
+    config = hf.ResNetConfig(embedding_size=4, hidden_sizes=[8], depths=[1], layer_type="basic")
+    return hf.ResNetForImageClassification(config)
+
+
+def classifier_input(model, pixels):
+    model.classifier = torch.nn.Flatten()
+    return model(pixel_values=pixels).logits
+
+
+def joint_space(name):
+    def embed(model, pixels):
+        return model(pixel_values=pixels, input_ids=torch.tensor([[0, 5, 1]]))[name]
+
+    return embed
+
+
+# How to make each model and its processor, and how transformers itself embeds with them.
+MODELS = {
+    "xclip": (tiny_xclip, "VideoMAE", CROP, joint_space("video_embeds")),
+    "clip": (tiny_clip, "CLIP", CROP, joint_space("image_embeds")),
+    "siglip": (
+        lambda: hf.SiglipModel(hf.SiglipConfig(text_config=TEXT, vision_config=VISION)),
+        "Siglip",
+        SQUASH,
+        joint_space("image_embeds"),
+    ),
+    "vit": (
+        lambda: hf.ViTForImageClassification(hf.ViTConfig(**VISION)),
+        "ViT",
+        SQUASH | {"do_normalize": False},
+        classifier_input,
+    ),
+    "resnet": (tiny_resnet, "ConvNext", {"size": {"shortest_edge": 32}}, classifier_input),
+    "convnext": (
+        lambda: hf.ConvNextForImageClassification(
+            hf.ConvNextConfig(num_stages=1, hidden_sizes=[8], depths=[1])
+        ),
+        "ConvNext",
+        {"size": {"shortest_edge": 384}},
+        classifier_input,
+    ),
+    "dinov2": (tiny_dinov2, "Bit", CROP, lambda model, pixels: model(pixels).pooler_output),
+    "videomae": (
+        lambda: hf.VideoMAEForVideoClassification(hf.VideoMAEConfig(**VISION, num_frames=4)),
+        "VideoMAE",
+        CROP,
+        classifier_input,
+    ),
+    "pretrained videomae": (
+        lambda: hf.VideoMAEModel(hf.VideoMAEConfig(**VISION, num_frames=4)),
+        "VideoMAE",
+        CROP,
+        lambda model, pixels: model(pixels).last_hidden_state.mean(1),
+    ),
+    "timesformer": (
+        lambda: hf.TimesformerForVideoClassification(hf.TimesformerConfig(**VISION, num_frames=4)),
+        "VideoMAE",
+        CROP,
+        classifier_input,
+    ),
+}
+
+
+@pytest.fixture
+def root(tmp_path):
+    frames = np.random.default_rng(0).integers(256, size=(32, 46, 70, 3), dtype=np.uint8)
+    write_video(tmp_path / "own/videos/one.mp4", frames, 8)
+    (tmp_path / "own/annotations").mkdir()
+    rows = "video,start,end,label,subset\none,0,1,a,test\nother,0,1,a,training"
+    (tmp_path / "own/annotations/truth.csv").write_text(rows)
+    return tmp_path
+
+
+def saved(kind, folder):
+    make, family, options, _ = MODELS[kind]
+    torch.manual_seed(0)
+    model, processor = make().eval(), getattr(hf, f"{family}ImageProcessorPil")(**options)
+    model.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return model, processor
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_features_are_those_of_the_model_with_its_own_processor(kind, root):
+    model, processor = saved(kind, root / "model")
+    result = extract("own", root / "model", data=root)
+    card, row = result.card, np.load(f"{result.folder}/one.npy")[1]
+    with av.open(root / "own/videos/one.mp4") as video:
+        frames = [frame.to_ndarray(format="rgb24") for frame in video.decode()]
+    ticks = card.stride_frames + np.arange(card.window_frames) + 0.5
+    shown = [frames[int(tick / card.fps * 8)] for tick in ticks]
+    pixels = processor(shown, return_tensors="pt").pixel_values
+    wanted = MODELS[kind][3](model, pixels)[0].detach().numpy()
+    unit = [one / np.linalg.norm(one) for one in (row, wanted)]
+    np.testing.assert_allclose(*unit, atol=1e-4)
+
+
+@pytest.mark.parametrize(("make", "framing"), [(tiny_xclip, 32), (tiny_dinov2, 256)])
+def test_two_types_need_no_processor(tmp_path, make, framing):
     make().save_pretrained(tmp_path)
     model = load_backbone(tmp_path)
-    side = model.framing.side
-    clips = torch.randint(256, (3, model.window, side, side, 3), dtype=torch.uint8)
-    features = model(clips)
-    assert features.shape == (3, 8)
-    torch.testing.assert_close(model(clips[1:2])[0], features[1], rtol=1e-3, atol=1e-4)
-    assert model.pretrained_on == ["web"]
+    assert (model.framing.height, model.pretrained_on) == (framing, ["web"])
+    assert model.mean.tolist() == pytest.approx([123.675, 116.28, 103.53])
 
 
-def test_another_kind_of_model_is_refused(tmp_path):
-    transformers.BertConfig().save_pretrained(tmp_path)
-    with pytest.raises(UserError, match="Use an X-CLIP or a DINOv2"):
+def test_a_video_processor_serves_too(tmp_path):
+    saved("videomae", tmp_path)
+    (tmp_path / "preprocessor_config.json").rename(tmp_path / "video_preprocessor_config.json")
+    assert load_backbone(tmp_path).framing == (36, 0, 32)
+
+
+def test_unknown_preprocessing_and_other_types_are_refused(tmp_path):
+    tiny_resnet().save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="preprocessing is unknown"):
         load_backbone(tmp_path)
+    hf.BertConfig().save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="a bert model"):
+        load_backbone(tmp_path)
+
+
+def test_the_lineage_comes_from_the_user_where_none_is_known(cli, root):
+    saved("resnet", root / "model")
+    (root / "mine.txt").write_text("raking\ndigging\n")
+
+    def lineage(*declared):
+        words = ["extract", "--dataset", "own", "--data", root, "--backbone", root / "model"]
+        status, _, err = cli(*words, *(["--pretrained-on", *declared] if declared else []))
+        card = json.loads((root / "own/features/model/features.json").read_text())
+        return err if status else card["pretrained_on"]
+
+    assert lineage() == ["unknown"]
+    both = ["imagenet1k", "pretraining_classes.txt"]
+    assert lineage("ImageNet-1k", root / "mine.txt") == both
+    assert lineage() == both
+    assert (root / "own/features/model" / both[1]).read_text() == "digging\nraking\n"
+    assert "neither a file nor a built-in vocabulary" in lineage("kinetcs")
+    assert lineage("none") == []
+
+
+def test_the_user_cannot_take_away_what_is_known(root):
+    saved("clip", root / "clip-ucf101")
+    result = extract("own", root / "clip-ucf101", data=root, pretrained_on="k400")
+    assert result.card.pretrained_on == ["web", "ucf101", "kinetics400"]
+
+
+def test_all_18_names_of_xclip_have_their_data_sets():
+    sizes = ("base-patch32", "base-patch16", "large-patch14")
+    seen = {f"{size}{end}": ["kinetics400"] for size in sizes for end in ("", "-16-frames")}
+    seen["base-patch16-zero-shot"] = ["kinetics400"]
+    for name in ("base-patch16-kinetics-600", "large-patch14-kinetics-600"):
+        seen[name] = ["kinetics600"]
+    seen["base-patch16-kinetics-600-16-frames"] = ["kinetics600"]
+    for shots in (2, 4, 8, 16):
+        seen[f"base-patch16-hmdb-{shots}-shot"] = ["kinetics400", "hmdb51"]
+        seen[f"base-patch16-ucf-{shots}-shot"] = ["kinetics400", "ucf101"]
+    assert len(seen) == 18
+    for name, data_sets in seen.items():
+        assert hub_lineage(f"microsoft/xclip-{name}", "xclip") == ["web", *data_sets]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "lineage"),
+    [
+        ("Microsoft/ResNet-50", "resnet", ["imagenet1k"]),
+        ("someone/resnet-50", "resnet", ["unknown"]),
+        ("MCG-NJU/videomae-base-finetuned-ssv2", "videomae", ["something_something_v2"]),
+        ("someone/videomae-base-finetuned-ucf101-subset", "videomae", ["unknown", "ucf101"]),
+        ("google/vit-base-patch16-224", "vit", ["imagenet21k", "imagenet1k"]),
+    ],
+)
+def test_only_a_publishers_exact_name_makes_a_lineage_known(name, kind, lineage):
+    assert hub_lineage(name, kind) == lineage

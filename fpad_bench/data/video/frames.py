@@ -12,6 +12,7 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
+from PIL import Image
 
 from fpad_bench.common.errors import UserError
 
@@ -32,6 +33,11 @@ class Framing(NamedTuple):
     height: int
     width: int = 0
     side: int = 0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """A frame's rows and columns; the columns are 0 where they depend on the video."""
+        return (self.side, self.side) if self.side else (self.height, self.width)
 
 
 def video_duration(path: Path) -> float:
@@ -61,7 +67,9 @@ def read_frames(path: Path, times: Iterable[float], framing: Framing) -> Frames:
     return np.stack(list(stream_frames(path, times, framing)))
 
 
-def stream_frames(path: Path, times: Iterable[float], framing: Framing) -> Iterator[Frames]:
+def stream_frames(
+    path: Path, times: Iterable[float], framing: Framing, resample: int | None = None
+) -> Iterator[Frames]:
     """The picture that a player shows at each of the rising `times`; past the end, the last."""
     scaler = VideoReformatter()
     ticks = iter(times)
@@ -76,7 +84,7 @@ def stream_frames(path: Path, times: Iterable[float], framing: Framing) -> Itera
         if picture is None:
             if shown.is_corrupt:
                 raise _damaged(path, f"the frame at {time:.1f} s is corrupt")
-            picture = _framed(shown, framing, scaler)
+            picture = _framed(shown, framing, scaler, resample)
         yield picture
 
 
@@ -151,17 +159,27 @@ def _damaged(path: Path, reason: str) -> UserError:
     return UserError(f"{path}: damaged, or not a video ({reason}). Replace or re-encode it.")
 
 
-def _framed(frame: av.VideoFrame, framing: Framing, scaler: VideoReformatter) -> Frames:
+def _framed(
+    frame: av.VideoFrame, framing: Framing, scaler: VideoReformatter, resample: int | None
+) -> Frames:
     turns = round(frame.rotation / 90)
     if not framing.width:
         scale = framing.height / min(frame.height, frame.width)
-        height, width = round(frame.height * scale), round(frame.width * scale)
+        # Image processors round down.
+        whole = round if resample is None else lambda edge: int(edge + 1e-9)
+        height, width = whole(frame.height * scale), whole(frame.width * scale)
     elif turns % 2:
         height, width = framing.width, framing.height
     else:
         height, width = framing.height, framing.width
-    scaled = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
-    upright = np.rot90(scaled.to_ndarray(), turns)
+    if resample is None:
+        scaled = scaler.reformat(
+            frame, width, height, "rgb24", interpolation="AREA", threads=1
+        ).to_ndarray()
+    else:
+        image = Image.fromarray(scaler.reformat(frame, format="rgb24", threads=1).to_ndarray())
+        scaled = np.asarray(image.resize((width, height), resample))
+    upright = np.rot90(scaled, turns)
     if framing.side:
         top, left = ((edge - framing.side) // 2 for edge in upright.shape[:2])
         upright = upright[top : top + framing.side, left : left + framing.side]
