@@ -1,33 +1,44 @@
 """Training episodes, drawn from the base classes the way test episodes are from the novel."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import Dataset
 
+from fpad_bench.methods.parts.feature_reader import FeatureReader
 from fpad_bench.methods.parts.learned_settings import LearnedSettings
-from fpad_bench.methods.parts.trunk import Trunk
-from fpad_bench.protocol.views import TrainingSet, TrainingVideo
+from fpad_bench.methods.parts.trunk import Reader, Trunk
+from fpad_bench.protocol.views import Clip, TrainingSet, TrainingVideo
 
 
 class Batch(NamedTuple):
-    """Buffers that share one set of supports. Times are cells from each buffer's start.
+    """One training episode: supports, and buffers (stretches of query video) to search for them.
 
-    `truth` is [buffer, instance, 2], padded with empty segments. `slots` gives each instance's
-    class among the supports, or -1. A buffer holds video up to its `lengths`, and each of its
-    cells spans `stretches` ordinary cells. It was drawn to show one of the base `classes`.
+    Times are cells from each buffer's start. A slot is a class's place among the supports.
     """
 
+    #: [buffers, cells, width]
     buffers: Tensor
+    #: [buffers]: the cells that hold video. Padding follows.
     lengths: Tensor
+    #: [buffers]: how many ordinary cells each cell spans.
     stretches: Tensor
+    #: [buffers]: the base class that each buffer was drawn to show.
     classes: Tensor
+    #: [buffers, instances, 2]: starts and ends, padded with empty segments.
     truth: Tensor
+    #: [buffers, instances]: each instance's slot, or -1 for other classes and for padding.
     slots: Tensor
+    #: [ways, shots, 16, width]: 16 steps, spread evenly over each support.
     supports: Tensor
+    #: [ways, shots]: in ordinary cells.
     support_lengths: Tensor
+    #: [ways]: the base class in each slot.
+    offered: Tensor
 
     def to(self, device: torch.device) -> "Batch":
         return Batch(*(part.to(device, non_blocking=True) for part in self))
@@ -51,71 +62,144 @@ class Batch(NamedTuple):
         return flags.float() @ (self.slots[..., None] == ways).float() > 0
 
 
-class BatchSampler:
-    """Batch `step` depends on the seed and on `step` alone, so training can resume anywhere."""
+class TrainingEpisodes(Dataset[Batch]):
+    """Episodes of the base classes, for `DataLoader(episodes, batch_size=None)`.
 
-    def __init__(self, data: TrainingSet, trunk: Trunk, settings: LearnedSettings) -> None:
-        self.data, self.trunk, self.settings = data, trunk, settings
+    Each is a `Batch`, and depends on `data.seed` and its index alone, so any number of workers
+    gives the same episodes. A buffer and the supports of its class come from different videos
+    where the class has several. In one-way episodes, half of the buffers show another class.
+
+    Args:
+        data: What `Method.train` gets.
+        count: How many episodes there are.
+        shots: Supports for each class.
+        buffers: Buffers in each episode.
+        cells: The length of a buffer.
+        stretch: Each buffer's time is stretched by a random factor of up to exp(±stretch).
+        reader: What turns clips into tensors. By default a cell is one row of features.
+    """
+
+    def __init__(
+        self,
+        data: TrainingSet,
+        count: int = 1000,
+        *,
+        shots: int = 1,
+        buffers: int = 8,
+        cells: int = 128,
+        stretch: float = 0.0,
+        reader: Reader | None = None,
+    ) -> None:
+        self.data, self.count, self.shots = data, count, shots
+        self.buffers, self.cells, self.stretch = buffers, cells, stretch
+        if reader is None:
+            reader = FeatureReader(float(np.median([one.clip.stride for one in data.videos])))
+        self.reader = reader
         self.holders: dict[int, list[int]] = {}
         for index, video in enumerate(data.videos):
             for label in np.unique(video.labels).tolist():
                 self.holders.setdefault(label, []).append(index)
 
-    def __getitem__(self, step: int) -> Batch:
-        rng = np.random.default_rng([self.data.seed, step])
-        classes = rng.permutation(sorted(self.holders))[: self.data.ways]
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> Batch:
+        rng = np.random.default_rng([self.data.seed, range(self.count)[index]])
+        order = rng.permutation(sorted(self.holders))
+        offered = order[: self.data.ways]
         slot_of = np.full(self.data.classes, -1)
-        slot_of[classes] = np.arange(len(classes))
-        examples, candidates = [], []
-        for label in classes:
-            videos = rng.permutation(self.holders[label])
-            shots = self.settings.train_shots
-            if self.data.examples:
-                own = self.data.examples[label]
-                examples += [own[index] for index in np.resize(rng.permutation(len(own)), shots)]
-                candidates.append(videos)
-                continue
-            # The last video gives no support, if there is another, and so can be the query.
-            givers = videos[: min(shots, max(len(videos) - 1, 1))]
-            candidates.append(videos[len(givers) :] if len(videos) > 1 else videos)
-            for index in np.resize(givers, shots):
-                video = self.data.videos[index]
-                examples.append(video.clip.cut(*_any_instance(video, label, rng)))
-        buffers = []
-        stretches = np.exp(rng.uniform(-1, 1, self.settings.batch) * self.settings.stretch)
-        shown = rng.integers(len(classes), size=self.settings.batch)
-        for slot, stretch in zip(shown, stretches, strict=True):
-            video = self.data.videos[candidates[slot][rng.integers(len(candidates[slot]))]]
-            inputs, length, truth, labels = self._buffer(video, classes[slot], stretch, rng)
-            buffers.append((inputs, length, truth, torch.from_numpy(slot_of[labels])))
-        inputs_, lengths, truths, slots = zip(*buffers, strict=True)
-        supports = torch.stack([self.trunk.read_example(clip, rng) for clip in examples])
-        support_lengths = torch.tensor([float(clip.duration) for clip in examples])
+        slot_of[offered] = np.arange(len(offered))
+        examples, candidates = [], dict(self.holders)
+        for label in offered.tolist():
+            clips, candidates[label] = self._supports(label, rng)
+            examples += clips
+
+        stretches = np.exp(rng.uniform(-1, 1, self.buffers) * self.stretch)
+        shown = offered[rng.integers(len(offered), size=self.buffers)]
+        if len(offered) == 1 < len(order):
+            others = rng.choice(order[1:], self.buffers)
+            shown = np.where(rng.random(self.buffers) < 0.5, shown, others)
+        drawn = []
+        for label, stretch in zip(shown, stretches, strict=True):
+            video = self.data.videos[candidates[label][rng.integers(len(candidates[label]))]]
+            drawn.append(self._buffer(video, label, stretch, rng))
+        inputs, lengths, truths, labels = zip(*drawn, strict=True)
+        slots = [torch.from_numpy(slot_of[own]) for own in labels]
+        supports = torch.stack([self.reader.read_example(clip, rng) for clip in examples])
+        seconds = torch.tensor([float(clip.duration) for clip in examples])
         return Batch(
-            torch.stack(inputs_),
-            torch.tensor(lengths),
-            torch.from_numpy(stretches).float(),
-            torch.from_numpy(classes[shown]),
-            pad_sequence(list(truths), batch_first=True),
-            pad_sequence(list(slots), batch_first=True, padding_value=-1),
-            supports.unflatten(0, (len(classes), -1)),
-            support_lengths.view(len(classes), -1) / self.trunk.cell_seconds,
+            buffers=torch.stack(inputs),
+            lengths=torch.tensor(lengths),
+            stretches=torch.from_numpy(stretches).float(),
+            classes=torch.from_numpy(shown),
+            truth=pad_sequence(list(truths), batch_first=True),
+            slots=pad_sequence(slots, batch_first=True, padding_value=-1),
+            supports=supports.unflatten(0, (len(offered), -1)),
+            support_lengths=seconds.view(len(offered), -1) / self.reader.cell_seconds,
+            offered=torch.from_numpy(offered),
         )
+
+    @staticmethod
+    def collate(episodes: Sequence[Batch]) -> Batch:
+        """A `collate_fn` for a loader with a `batch_size`: every field gets a first axis."""
+
+        def padded(parts: list[Tensor], value: int) -> Tensor:
+            by_instance = [part.transpose(0, 1) for part in parts]
+            return pad_sequence(by_instance, True, value).transpose(1, 2)
+
+        truth = padded([episode.truth for episode in episodes], 0)
+        slots = padded([episode.slots for episode in episodes], -1)
+        even = [
+            episode._replace(truth=own_truth, slots=own_slots)
+            for episode, own_truth, own_slots in zip(episodes, truth, slots, strict=True)
+        ]
+        return Batch(*map(torch.stack, zip(*even, strict=True)))
+
+    def _supports(self, label: int, rng: np.random.Generator) -> tuple[list[Clip], list[int]]:
+        """A class's supports, and the videos that are left to be its queries."""
+        videos = rng.permutation(self.holders[label]).tolist()
+        if self.data.examples:
+            own = self.data.examples[label]
+            return [own[at] for at in np.resize(rng.permutation(len(own)), self.shots)], videos
+        # The last video gives no support, if there is another, and so can be the query.
+        givers = videos[: min(self.shots, max(len(videos) - 1, 1))]
+        chosen = [self.data.videos[at] for at in np.resize(givers, self.shots)]
+        clips = [video.clip.cut(*_any_instance(video, label, rng)) for video in chosen]
+        return clips, videos[len(givers) :] or videos
 
     def _buffer(
         self, video: TrainingVideo, label: int, stretch: float, rng: np.random.Generator
     ) -> tuple[Tensor, float, Tensor, np.ndarray]:
-        cells, duration = self.settings.buffer_cells, video.clip.duration
-        cell = self.trunk.cell_seconds * stretch
+        cells, duration = self.cells, video.clip.duration
+        cell = self.reader.cell_seconds * stretch
         span = cells * cell
         first, last = _any_instance(video, label, rng)
         start = np.clip(rng.uniform(*sorted((last - span, first))), 0, max(duration - span, 0))
         whole = (video.segments - start) / cell
         truth = whole.clip(0, cells)
         seen = np.diff(truth)[:, 0] >= 0.5 * np.minimum(np.diff(whole)[:, 0], cells)
-        inputs = self.trunk.read(video.clip, start, start + span, cells, rng)
+        inputs = self.reader.read(video.clip, start, start + span, cells, rng)
         length = float(min((duration - start) / cell, cells))
         return inputs, length, torch.from_numpy(truth[seen]).float(), video.labels[seen]
+
+
+def training_episodes(
+    data: TrainingSet, reader: Reader, settings: LearnedSettings
+) -> TrainingEpisodes:
+    """One episode for each training step of a built-in method."""
+    return TrainingEpisodes(
+        data,
+        settings.steps,
+        shots=settings.train_shots,
+        buffers=settings.batch,
+        cells=settings.buffer_cells,
+        stretch=settings.stretch,
+        reader=reader,
+    )
+
+
+def BatchSampler(data: TrainingSet, trunk: Trunk, settings: LearnedSettings) -> TrainingEpisodes:
+    return training_episodes(data, trunk.reader, settings)
 
 
 def _any_instance(video: TrainingVideo, label: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,23 +1,26 @@
 """The trunk over precomputed features."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from fpad_bench.methods.parts.feature_reader import FeatureReader, cell_seconds_for
 from fpad_bench.methods.parts.layers import DilatedStack, self_similarity
 from fpad_bench.methods.parts.learned_settings import LearnedSettings
 from fpad_bench.methods.parts.phases import PhaseCues
-from fpad_bench.methods.parts.trunk import EXAMPLE_STEPS, Trunk
-from fpad_bench.methods.parts.whitening import whitening_of
+from fpad_bench.methods.parts.trunk import Buffer, Trunk
+from fpad_bench.methods.parts.whitening import reduction_of, whitening_of
 from fpad_bench.protocol.views import Clip, TrainingSet
 
-# Cells are merged until the median base instance spans fewer than twice this many.
-_CELLS_PER_INSTANCE = 12
 _VIDEOS_FOR_STATISTICS = 500
+# The videos that give the statistics are held at their full width, in 400 MB.
+_VALUES_FOR_STATISTICS = 100_000_000
 _ROWS_PER_VIDEO = 256
+_ROWS_FOR_REDUCTION = 8000
 _LAGS = (1, 2, 4, 8, 16)
 
 
@@ -31,14 +34,18 @@ class FeatureTrunk(Trunk):
     spatial = False
     test_batch = 32
     threads = 1
+    reduction: Tensor | None
     whitening: Tensor
     cell: Tensor
 
-    def __init__(self, width: int, settings: LearnedSettings) -> None:
+    def __init__(self, feature_width: int, settings: LearnedSettings) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.feature_width = settings, feature_width
+        width = min(feature_width, settings.most_width or feature_width)
         self.pooled_width = self.embedding_width = width
         self.context_channels = hidden = settings.hidden
+        reduction = torch.eye(feature_width, width) if width < feature_width else None
+        self.register_buffer("reduction", reduction)
         self.register_buffer("whitening", torch.eye(width))
         self.register_buffer("cell", torch.ones((), dtype=torch.float64))
         self.correction = nn.Sequential(
@@ -54,28 +61,41 @@ class FeatureTrunk(Trunk):
     def cell_seconds(self) -> float:
         return self.cell.item()
 
-    def fit(self, data: TrainingSet) -> None:
-        videos = data.videos[:: len(data.videos) // _VIDEOS_FOR_STATISTICS + 1]
-        clips = [video.clip for video in videos]
-        stride = np.median([clip.stride for clip in clips])
-        length = np.median(np.concatenate([np.diff(one.segments) for one in data.videos]))
-        self.cell.fill_(stride * max(length // (stride * _CELLS_PER_INSTANCE), 1))
+    @property
+    def reader(self) -> FeatureReader:
+        reduction = None if self.reduction is None else self.reduction.cpu()
+        return FeatureReader(self.cell_seconds, reduction)
 
-        every = (clip.features for clip in clips)
-        rows = torch.cat([torch.tensor(one[:: len(one) // _ROWS_PER_VIDEO + 1]) for one in every])
+    def fit(self, data: TrainingSet) -> TrainingSet:
+        """Reads each video once, and gives them all back compact."""
+        self.cell.fill_(cell_seconds_for(data))
+        clips = [video.clip for video in data.videos]
+        values = sum(map(self.length, clips)) * self.feature_width
+        skip = math.ceil(max(len(clips) / _VIDEOS_FOR_STATISTICS, values / _VALUES_FOR_STATISTICS))
+        clips[::skip] = map(FeatureReader(self.cell_seconds).compact, clips[::skip])
+        if self.reduction is not None:
+            share = _ROWS_FOR_REDUCTION // len(clips[::skip])
+            self.reduction.copy_(reduction_of(_some_rows(clips[::skip], share), self.pooled_width))
+        clips = list(map(self.reader.compact, clips))
+        videos = [video._replace(clip=clip) for video, clip in zip(data.videos, clips, strict=True)]
+
+        skip = math.ceil(len(clips) / _VIDEOS_FOR_STATISTICS)
+        rows = _some_rows(clips[::skip], _ROWS_PER_VIDEO)
         self.whitening.copy_(whitening_of(rows, self.settings))
-        embedded = (self._whiten(torch.tensor(clip.features, device=self.device)) for clip in clips)
-        self.phases.fit(videos, embedded, data.classes)
+        features = (torch.from_numpy(clip.features).to(self.device) for clip in clips[::skip])
+        self.phases.fit(videos[::skip], map(self._whiten, features), data.classes)
+        return data._replace(videos=videos)
 
     def read(
         self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
     ) -> Tensor:
-        samples = max(round(self.cell_seconds / clip.stride), 1)
-        times = start + (np.arange(cells * samples) + 0.5) * (end - start) / (cells * samples)
-        return torch.from_numpy(clip.features_at(times.reshape(cells, samples)).mean(axis=1))
+        return self.reader.read(clip, start, end, cells, rng)
 
     def read_example(self, clip: Clip, rng: np.random.Generator | None) -> Tensor:
-        return self.read(clip, 0, clip.duration, EXAMPLE_STEPS, rng)
+        return self.reader.read_example(clip, rng)
+
+    def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
+        return super().encoded_buffers(self.reader.compact(clip), cells)
 
     def forward(self, features: Tensor) -> Tensor:
         whitened = self._whiten(features)
@@ -92,3 +112,8 @@ class FeatureTrunk(Trunk):
 
     def _whiten(self, features: Tensor) -> Tensor:
         return F.normalize(features @ self.whitening, dim=-1)
+
+
+def _some_rows(clips: list[Clip], most_of_each: int) -> Tensor:
+    every = (clip.features for clip in clips)
+    return torch.cat([torch.tensor(rows[:: len(rows) // most_of_each + 1]) for rows in every])

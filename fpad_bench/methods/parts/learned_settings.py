@@ -24,6 +24,8 @@ class LearnedSettings(MethodSettings, kw_only=True):
     whitening_floor: Weight = 0
 
     # These shape the trunk over features, and mean nothing on video.
+    #: Wider features are reduced to this width; 0 keeps any width.
+    most_width: Whole = 0
     embedding_scale: Weight = 0
     phases: Annotated[int, Meta(ge=0, le=9)] = 0
     context_layers: Whole = 0

@@ -1,7 +1,7 @@
 """What stands under the learned methods' heads: features here, C3D on raw video."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -20,11 +20,21 @@ class Buffer(NamedTuple):
     own_to: float
 
 
-class Trunk(nn.Module):
-    """Encodes queries and supports alike into maps of [batch, channels, cells, *space].
+class Reader(Protocol):
+    """Turns a clip into one input of a trunk, on the CPU. An `rng` asks for augmentation."""
 
-    The `read*` methods run on the CPU and give one input each; `rng` asks for augmentation.
-    """
+    @property
+    def cell_seconds(self) -> float: ...
+
+    def read(
+        self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
+    ) -> Tensor: ...
+
+    def read_example(self, clip: Clip, rng: np.random.Generator | None) -> Tensor: ...
+
+
+class Trunk(nn.Module):
+    """Encodes queries and supports alike into maps of [batch, channels, cells, *space]."""
 
     spatial: bool
     context_channels: int
@@ -39,8 +49,14 @@ class Trunk(nn.Module):
     def cell_seconds(self) -> float:
         raise NotImplementedError
 
-    def fit(self, data: TrainingSet) -> None:
-        """Take statistics from the base data, before any gradient step."""
+    @property
+    def reader(self) -> Reader:
+        """What reads this trunk's inputs in a worker process."""
+        return self
+
+    def fit(self, data: TrainingSet) -> TrainingSet:
+        """Take statistics from the base data, and give it back in the form to train on."""
+        return data
 
     def read(
         self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
