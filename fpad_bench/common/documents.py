@@ -1,7 +1,8 @@
 """Versioned JSON documents: the msgspec types that read them also give their JSON Schemas."""
 
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -28,6 +29,19 @@ def read_document(path: Path, shape: type[T], kind: str, version: int) -> T:
         raise UserError(f'{path}: not an {kind} file (its "format" is {header.format!r}).')
     refuse_newer(path, header.format_version, version)
     return _decode(path, text, shape)
+
+
+def schema_faults(path: Path, schema: Path) -> list[str]:
+    """Where the JSON file at `path` departs from a published JSON Schema."""
+    errors = _validator(schema).iter_errors(read_json(path, object))
+    return [f"{error.json_path} breaks {schema.name}: {error.message[:200]}" for error in errors]
+
+
+@cache
+def _validator(schema: Path) -> Any:
+    from jsonschema import Draft202012Validator
+
+    return Draft202012Validator(read_json(schema, dict))
 
 
 def refuse_newer(path: Path, found: int, known: int) -> None:

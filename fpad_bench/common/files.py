@@ -2,9 +2,10 @@
 
 import os
 import re
+import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
@@ -33,15 +34,32 @@ def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """A scratch path with the same suffix, which replaces `path` once the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.part{path.suffix}")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         yield scratch
         with scratch.open("r+b") as file:
             os.fsync(file.fileno())
         scratch.replace(path)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        # A full disk names no file, and the scratch name would mean nothing to the user.
+        own = error.filename is None or Path(error.filename) == scratch
+        raise OSError(error.errno, error.strerror, str(path if own else error.filename)) from error
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def check_writable(folder: Path) -> None:
+    """For use before long work, which would be lost if its folder could take no file."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(b"\0")
+    except OSError as error:
+        raise UserError(f"{folder}: cannot write there: {error.strerror}.") from error
 
 
 def write_bytes(path: Path, content: bytes) -> None:

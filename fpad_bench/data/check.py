@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from fpad_bench.data import reference
 from fpad_bench.data.dataset import Dataset, Videos, load_dataset
 from fpad_bench.data.features.store import feature_names, open_features
 from fpad_bench.data.names import canonical_id, find_id
@@ -46,7 +47,7 @@ def check_data(
     dataset: str, root: str | Path | None = None, features: str | Path | None = None
 ) -> DataCheck:
     """Read the annotations and every value of the given features, by default of all there are."""
-    loaded = load_dataset(dataset, root)
+    loaded = load_dataset(dataset, root, features)
     ids = sorted(loaded.training | loaded.test)
     sources: list[str | Path | None] = [features] if features else [*feature_names(loaded)]
     if not sources and any((loaded.folder / "features").glob("[!.]*")):
@@ -56,7 +57,7 @@ def check_data(
     return DataCheck(
         dataset=loaded.name,
         title=loaded.card.title,
-        folder=str(loaded.folder),
+        folder=str(reference.FOLDER if loaded.shipped else loaded.folder),
         synthetic=loaded.card.synthetic,
         classes=loaded.classes,
         training=_subset(loaded.training, loaded.card.training_videos),

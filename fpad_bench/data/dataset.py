@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.data import thumos14
+from fpad_bench.common.locations import named_root
+from fpad_bench.common.progress import note
+from fpad_bench.data import reference, thumos14
 from fpad_bench.data.annotations.reading import annotation_files, read_annotations
 from fpad_bench.data.annotations.subsets import annotated_subsets, in_subset
 from fpad_bench.data.cards import CARDS, Card, dataset_names, read_card
@@ -27,10 +29,22 @@ class Dataset:
     training: Videos
     test: Videos
     dropped: dict[str, int]
+    #: Whether the annotations are those that ship with the package, and not from `folder`.
+    shipped: bool = False
 
 
-def load_dataset(name: str, root: str | Path | None = None) -> Dataset:
-    """Read and clean `<root>/<name>/annotations`."""
+def load_dataset(
+    name: str, root: str | Path | None = None, features: str | Path | None = None
+) -> Dataset:
+    """Read and clean `<root>/<name>/annotations`.
+
+    Args:
+        name: The data set's folder name.
+        root: The data root; by default `$FPAD_BENCH_DATA`, or else your data folder. If neither is
+            named and that folder has no THUMOS14, the shipped annotations are read.
+        features: The features that will be used. "reference" allows the shipped annotations
+            under any root that has none.
+    """
     if not is_file_name(name):
         raise UserError(
             f"{name!r} is not a data set's name. Give the folder's name, and its parent as --data."
@@ -42,8 +56,13 @@ def load_dataset(name: str, root: str | Path | None = None) -> Dataset:
         toy_folder()
     card = read_card(folder)
     path = folder / "annotations"
-    if not annotation_files(path):
-        raise UserError(_how_to_get(folder, card))
+    shipped = not annotation_files(path)
+    if shipped:
+        if name != reference.DATASET or (named_root(root) and features != reference.NAME):
+            raise UserError(_how_to_get(folder, card))
+        if named_root(root) or any(folder.glob("[!.]*")):
+            note(f"No annotations in {path}: using those that ship with fpad_bench.")
+        path = reference.ANNOTATIONS
     videos = read_annotations(path)
     if unsafe := [repr(video_id) for video_id in videos if not is_file_name(video_id)]:
         raise UserError(
@@ -58,7 +77,7 @@ def load_dataset(name: str, root: str | Path | None = None) -> Dataset:
     dropped["in neither subset"] = sum(len(videos[video_id].instances) for video_id in unused)
     classes = {i.label for side in (training, test) for v in side.values() for i in v.instances}
     counts = dict(sorted((+dropped).items()))
-    return Dataset(name, folder, card, sorted(classes), training, test, counts)
+    return Dataset(name, folder, card, sorted(classes), training, test, counts, shipped)
 
 
 def _how_to_get(folder: Path, card: Card) -> str:
@@ -69,12 +88,15 @@ def _how_to_get(folder: Path, card: Card) -> str:
             f"{examples(dataset_names(folder.parent), 20)}. For one of your own, put a CSV file "
             "there with the columns video, start, end, label, subset and duration."
         )
+    offer = ""
+    if folder.name == reference.DATASET:
+        offer = f"\nFor the copy that ships with fpad_bench, give --features {reference.NAME}."
     addresses = "".join(f"\n  {download.url}" for download in card.downloads)
     return (
         f"No {card.title} annotations in {target}.\n"
         f"Run `fpad-bench data download {folder.name}`, or put these there, unpacked:{addresses}\n"
         f"For features, put in {folder / 'features'} {card.feature_directions}.\n"
-        "If your data is elsewhere, give --data ROOT or set FPAD_BENCH_DATA."
+        f"If your data is elsewhere, give --data ROOT or set FPAD_BENCH_DATA.{offer}"
     )
 
 

@@ -16,6 +16,14 @@ FORMAT_VERSION = 1
 Positive = Annotated[float, Meta(gt=0, lt=1e6)]
 
 
+class TextSpace(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How text maps into the features' space: by a hub model, and then perhaps a projection."""
+
+    encoder: str
+    pretrained_on: list[str] = field(default_factory=lambda: ["unknown"])
+    projected: bool = False
+
+
 class FeatureCard(Struct, frozen=True, kw_only=True):
     """The grid is given in seconds, in frames, or as stretched over each video.
 
@@ -33,6 +41,9 @@ class FeatureCard(Struct, frozen=True, kw_only=True):
     window_frames: Positive | None = None
     fps: Positive | None = None
     stretched: bool = False
+    #: What the stored values are multiplied by, for features kept as small integers.
+    scale: Positive | None = None
+    text: TextSpace | None = None
     preset: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
 

@@ -22,7 +22,7 @@ _SETTLED_NS = 2 * 10**9
 
 
 def content_hashes(
-    source: Path, arrays: Index, read: Callable[[str], NDArray[np.float32]]
+    source: Path, arrays: Index, read: Callable[[str], NDArray[np.float32]], scale: float | None
 ) -> dict[str, str]:
     memo_path = cache_root() / "feature-hashes" / f"{digest(str(source.resolve()))[:32]}.json"
     memo: dict[str, tuple[str, str]] = {}
@@ -32,7 +32,7 @@ def content_hashes(
     for video_id, streams in with_progress(arrays.items(), "Hashing features"):
         stats = [stored.path.stat() for stored in streams]
         times = [(stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
-        state = digest([list(map(str, streams)), times])
+        state = digest([list(map(str, streams)), times, scale])
         if video_id in memo and memo[video_id][0] == state:
             hashes[video_id] = memo[video_id][1]
             continue

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.progress import with_progress
+from fpad_bench.data import reference
 from fpad_bench.data.dataset import Dataset
 from fpad_bench.data.features import timing
 from fpad_bench.data.features.arrays import HDF5_SUFFIXES, read_array, read_shape
@@ -56,6 +57,10 @@ class FeatureSet:
         named_stream = first.path.stem.lower().endswith(("_rgb", "_flow"))
         hint = f"{source.name} {self.name} {first.path.parent.name} {first.path.suffix}"
         self.card = find_card(source, dataset.name, self.width, named_stream, hint)
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker process reads its own arrays."""
+        return vars(self) | {"_cache": OrderedDict(), "_cached_bytes": 0}
 
     def has(self, video_id: str) -> bool:
         return video_id in self._arrays
@@ -109,7 +114,7 @@ class FeatureSet:
         Values are validated when they are first hashed. Missing videos are passed over.
         """
         arrays = {video_id: self._arrays[video_id] for video_id in self._present(video_ids)}
-        hashes = content_hashes(self.source, arrays, self._read)
+        hashes = content_hashes(self.source, arrays, self._read, self.card.scale)
         return digest(
             {each: [hashes[each], *(round(t, 9) for t in self.grid(each))] for each in arrays}
         )
@@ -127,7 +132,7 @@ class FeatureSet:
         array = streams[0] if len(streams) == 1 else np.hstack(streams)
         if array.shape != self.shape(video_id):
             raise UserError(f"{self._place(video_id)}: changed while in use. Run again.")
-        return array
+        return array * np.float32(self.card.scale) if self.card.scale else array
 
     def _check_width(self, video_id: str) -> None:
         rows, width = self.shape(video_id)
@@ -150,7 +155,9 @@ class FeatureSet:
 
 
 def feature_names(dataset: Dataset) -> list[str]:
-    """The folders and HDF5 files in `<data set>/features`."""
+    """The folders and HDF5 files in `<data set>/features`, or else the shipped features."""
+    if dataset.shipped and not any((dataset.folder / "features").glob("[!.]*")):
+        return [reference.NAME]
     return sorted(
         path.name
         for path in (dataset.folder / "features").glob("[!.]*")
@@ -161,8 +168,12 @@ def feature_names(dataset: Dataset) -> list[str]:
 def open_features(dataset: Dataset, name_or_path: str | Path | None = None) -> FeatureSet:
     """Features by name or path; by default, the data set's only ones."""
     home, names = dataset.folder / "features", feature_names(dataset)
+    if name_or_path is None and len(names) == 1:
+        name_or_path = names[0]
     if name_or_path is not None:
         named = [home / name for name in names if str(name_or_path) in (name, Path(name).stem)]
+        if (dataset.name, name_or_path) == (reference.DATASET, reference.NAME):
+            named.append(reference.FEATURES)
         for source in (*named, Path(name_or_path).expanduser()):
             if source.exists():
                 return FeatureSet(source, dataset)
@@ -172,11 +183,11 @@ def open_features(dataset: Dataset, name_or_path: str | Path | None = None) -> F
         )
     if len(names) > 1:
         raise UserError(f"{home} has {examples(names, 20)}. Choose one with --features.")
-    if names:
-        return FeatureSet(home / names[0], dataset)
     if any(home.glob("[!.]*")):
         return FeatureSet(home, dataset)
     wanted = dataset.card.feature_directions or "a folder of <video>.npy files and a features.json"
+    if dataset.name == reference.DATASET:
+        wanted += f"; or give --features {reference.NAME} for the shipped ones"
     raise UserError(
         f"No features in {home}. Put there {wanted}; or give --features PATH; "
         f"or put videos in {dataset.folder / 'videos'} and run `fpad-bench extract`."

@@ -1,0 +1,28 @@
+"""Class names as vectors in the space of a feature set."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load_file
+
+from fpad_bench.backbones.prompts import prompts_for
+from fpad_bench.common.sentences import embed_sentences
+from fpad_bench.data.features.card import TextSpace
+
+PROJECTION_FILE = "projection.safetensors"
+PROMPTS_FILE = "prompts.safetensors"
+
+
+def class_vectors(space: TextSpace, folder: Path, names: Sequence[str]) -> NDArray[np.float32]:
+    """[names, width]: the mean of each name's prompts. `folder` holds the features."""
+    prompts = [prompts_for(name) for name in names]
+    known = load_file(folder / PROMPTS_FILE) if (folder / PROMPTS_FILE).is_file() else {}
+    if lacking := sorted({prompt for own in prompts for prompt in own} - known.keys()):
+        known |= dict(zip(lacking, embed_sentences(lacking, space.encoder), strict=True))
+    vectors = np.array([np.mean([known[one] for one in own], 0, np.float32) for own in prompts])
+    if space.projected:
+        projection = load_file(folder / PROJECTION_FILE)
+        vectors = (vectors - projection["centre"]) @ projection["basis"]
+    return vectors.astype(np.float32)
