@@ -24,7 +24,7 @@ from fpad_bench.protocol.episodes import draw_episodes
 from fpad_bench.results.record import Record
 from fpad_bench.runs.job import Job, prepare
 from fpad_bench.runs.spec import RunSpec
-from fpad_bench.runs.testing import Examiner
+from fpad_bench.runs.testing import Tester
 from fpad_bench.runs.training import trained_method
 
 
@@ -49,8 +49,8 @@ def detections(work: Path) -> None:
     show("the same, as a command on JSON files", command.seconds, "mmaction2", other.seconds)
 
 
-def examiner(job: Job) -> Examiner:
-    return Examiner(trained_method(job)[0], job.benchmark.episodes, job.benchmark.inputs.source)
+def tester_of(job: Job) -> Tester:
+    return Tester(trained_method(job)[0], job.benchmark.episodes, job.benchmark.inputs.source)
 
 
 def compare_scoring(title: str, record: Record) -> float:
@@ -82,7 +82,7 @@ def resample(record: Record) -> None:
 def activitynet(work: Path) -> None:
     job = prepare(RunSpec(model="blind", dataset="activitynet13", shots=5))
     data, novel, episodes = job.benchmark.dataset, job.benchmark.split.novel, job.benchmark.episodes
-    record = Record.of(episodes, examiner(job).predict())
+    record = Record.of(episodes, tester_of(job).predict())
     once = compare_scoring("ActivityNet 1.3 episodes of `blind`", record)
     ours, _ = timed(lambda: draw_episodes(novel, data.test, data.training, episodes.spec).hashes, 3)
     show("make those 1,000 5-shot episodes", ours, "mmaction2's episode mAP", once)
@@ -91,7 +91,7 @@ def activitynet(work: Path) -> None:
 
 
 def thumos14(work: Path) -> None:
-    tester = examiner(prepare(RunSpec(model="fpad", dataset="thumos14")))
+    tester = tester_of(prepare(RunSpec(model="fpad", dataset="thumos14")))
     ours, predictions = timed(tester.predict)
     theirs, apart = timed(lambda: [tester.from_scratch(number) for number in range(1000)])
     found, score = predictions

@@ -1,9 +1,11 @@
 """A benchmark for few-shot temporal activity detection that controls for pretraining overlap."""
 
 from importlib import import_module
+from time import time
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
+IMPORTED_AT = time()
 
 # Resolved on first use, so that importing the package costs nothing.
 _API = {
@@ -31,6 +33,7 @@ _API = {
     "make_report": "report.build",
     "verify_report": "report.verify",
     "rescore": "results.record",
+    "load_results": "results.frame",
     "load_result": "results.result",
     "Method": "methods.method",
     "MethodSettings": "methods.method",

@@ -3,20 +3,21 @@
 import argparse
 from pathlib import Path
 
-from fpad_bench.cli.episode_options import add_episode_options, episode_options
+from fpad_bench.cli.episode_options import add_options
 from fpad_bench.cli.shared import add_json, print_json
+from fpad_bench.runs.spec import EpisodeChoice
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_episode_options(parser)
+    add_options(parser, EpisodeChoice)
     parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a JSON file")
     add_json(parser)
 
 
 def execute(args: argparse.Namespace) -> None:
-    from fpad_bench.tools.episode_file import write_episodes
+    from fpad_bench.tools.episode_file import write_chosen
 
-    written = write_episodes(out=args.out, **episode_options(args))
+    written = write_chosen(EpisodeChoice.from_arguments(vars(args)), args.out)
     count = len(written.episodes)
     if args.json:
         print_json({"file": str(args.out), "episodes": count, "fingerprint": written.fingerprint})

@@ -1,46 +1,63 @@
-"""One run's result, for the terminal."""
+"""Results, for the terminal."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import mean, stdev
 from typing import TYPE_CHECKING
 
 from fpad_bench.cli.shared import print_json, print_table
-from fpad_bench.common.errors import examples
 from fpad_bench.common.progress import note
 
 if TYPE_CHECKING:
-    from fpad_bench.results.result import Result
-
-_SHOWN = (0.3, 0.5, 0.75)
+    from fpad_bench.results.result import Result, Run
 
 
 def print_run(result: "Result", path: Path, *, as_json: bool) -> None:
+    from fpad_bench.results.files import published_twin
+    from fpad_bench.results.summary import heading_lines, score_rows
+
     if as_json:
         print_json(result)
     else:
-        _print_summary(result)
+        print(*heading_lines(result), "", sep="\n")
+        rows = score_rows(result)
+        if twin := published_twin(result):
+            rows |= {f"published {name}": row for name, row in score_rows(twin).items()}
+        print_table(
+            ["mAP in %", *rows["pooled"]],
+            ([name, *map(_percent, row.values())] for name, row in rows.items()),
+        )
+        if twin and abs(twin.score - result.score) >= 0.0005:
+            print("\nLearned methods differ a little between machines: see docs/results.md.")
     note(f"Saved {path}")
 
 
-def _print_summary(result: "Result") -> None:
-    episodes, features, leakage = result.episodes, result.features, result.leakage
-    kind = "development" if episodes.queries == "training" else "test"
-    print(
-        f"{result.method.name} on {result.dataset}{' (synthetic)' * result.synthetic}, "
-        f"{result.split.name}: {episodes.ways}-way {episodes.shots}-shot, seed {episodes.seed}, "
-        f"{episodes.count + episodes.negatives:,} {kind} episodes ({episodes.fingerprint[:12]})"
-        + ", self-reported"
-        * (result.origin == "self-reported")
-    )
-    print(f"Features: {features.name} ({features.backbone})" if features else "Features: none")
-    detail = examples(leakage.overlapping)
-    print(f"Leakage: {leakage.label}" + (f" ({detail})" if detail else ""), end="\n\n")
-    print_table(
-        ["mAP in %", *(f"@{threshold}" for threshold in _SHOWN), "0.5:0.95"],
-        (
-            [name, *(f"{100 * value:.1f}" for value in (*map(one.at, _SHOWN), one.average_map))]
-            for name, one in (
-                ("pooled", result.metrics.pooled),
-                ("episode", result.metrics.episode),
-            )
-        ),
-    )
+def print_family(runs: "Sequence[Run]", *, as_json: bool) -> None:
+    from fpad_bench.results.files import published_twin
+    from fpad_bench.results.summary import heading_lines, score_columns
+
+    results = [run.result for run in runs]
+    if as_json:
+        print_json(results)
+    else:
+        print(*heading_lines(results[0])[:2], f"and {len(results) - 1} more splits\n", sep="\n")
+        scores = [score_columns(result.metrics.pooled) for result in results]
+        rows = [
+            [result.split.name, *map(_percent, own.values()), result.leakage.label]
+            for result, own in zip(results, scores, strict=True)
+        ]
+        rows.append(["mean ± sd", *_spread(scores), ""])
+        if all(twins := [published_twin(result) for result in results]):
+            published = [score_columns(twin.metrics.pooled) for twin in twins if twin]
+            rows.append(["published", *_spread(published), ""])
+        print_table(["pooled mAP in %", *scores[0], "leakage"], rows)
+    note(f"Saved {len(runs)} results in {runs[0].path.parents[1]}")
+
+
+def _spread(scores: list[dict[str, float]]) -> list[str]:
+    columns = zip(*(own.values() for own in scores), strict=True)
+    return [f"{_percent(mean(column))} ± {_percent(stdev(column))}" for column in columns]
+
+
+def _percent(fraction: float) -> str:
+    return f"{100 * fraction:.1f}"

@@ -1,35 +1,34 @@
+"""`run`: train a method and test it, on one split or on a family of them."""
+
 import argparse
 import tomllib
 from pathlib import Path
 from typing import Any
 
-from fpad_bench.cli.episode_options import add_episode_options, episode_options
-from fpad_bench.cli.result_table import print_run
-from fpad_bench.cli.shared import add_device, add_json
+from fpad_bench.cli.episode_options import add_options
+from fpad_bench.cli.result_table import print_family, print_run
+from fpad_bench.cli.shared import add_json
+from fpad_bench.common.errors import UserError
+from fpad_bench.runs.spec import RunSpec
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="a method's name, or package.module:Class")
-    add_episode_options(parser)
+    add_options(parser, RunSpec)
     parser.add_argument(
         "--set",
         type=_setting,
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="override a setting of the method's recipe; may be repeated",
-    )
-    parser.add_argument(
-        "--backbone",
-        help="train end to end on raw video, from this C3D checkpoint or from random-c3d",
-    )
-    parser.add_argument(
-        "--supports", type=Path, metavar="DIR", help="take the supports from UCF101's clips in DIR"
+        help="override a setting of the method's config; may be repeated",
     )
     parser.add_argument(
         "--save-model", type=Path, metavar="FILE", help="also save the model, for `detect`"
     )
-    add_device(parser)
+    parser.add_argument(
+        "--retrain", action="store_true", help="train even if the same model is in the cache"
+    )
     parser.add_argument(
         "--out", type=Path, default="results", help="the results folder (default: results)"
     )
@@ -37,14 +36,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from fpad_bench.runs.run import run
+    from fpad_bench.runs import run
 
-    options: dict[str, Any] = episode_options(args) | {
-        "settings": dict(args.set),
-        "device": args.device,
-    }
-    options |= {"backbone": args.backbone, "supports": args.supports, "save_model": args.save_model}
-    print_run(*run(args.model, out=args.out, **options), as_json=args.json)
+    spec = RunSpec.from_arguments(vars(args) | {"settings": dict(args.set)})
+    if len(spec.splits) == 1:
+        done = run.execute(run.prepare(spec), args.out, args.save_model, args.retrain)
+        print_run(*done, as_json=args.json)
+    elif args.save_model:
+        raise UserError(f"--save-model takes one split, and {spec.split} is a family of them.")
+    else:
+        print_family(run.run_family(spec, args.out, args.retrain), as_json=args.json)
 
 
 def _setting(text: str) -> tuple[str, Any]:

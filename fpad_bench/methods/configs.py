@@ -1,4 +1,4 @@
-"""A method's settings: its recipe in baselines/, then the user's overrides."""
+"""A method's settings: its config in baselines/, then the user's overrides."""
 
 import tomllib
 from collections.abc import Mapping
@@ -24,13 +24,13 @@ Lengths = Annotated[tuple[Positive, ...], msgspec.Meta(min_length=1)]
 def settings_for(
     method: type[Method], dataset: str, overrides: Mapping[str, Any], *, video: bool = False
 ) -> MethodSettings:
-    """A subclass of a built-in method starts from that method's recipe."""
+    """A subclass of a built-in method starts from that method's config."""
     ancestors = {f"{one.__module__}:{one.__qualname__}" for one in method.__mro__}
     values: dict[str, Any] = {}
     for name in (name for name, address in BUILT_IN.items() if address in ancestors):
-        values |= _read_recipe(bundled("baselines") / f"{name}.toml", dataset)
+        values |= _read_config(bundled("baselines") / f"{name}.toml", dataset)
         if video:
-            values |= _read_recipe(bundled("baselines") / "video" / f"{name}.toml", dataset)
+            values |= _read_config(bundled("baselines") / "video" / f"{name}.toml", dataset)
     try:
         return msgspec.convert(values | dict(overrides), method.Settings)
     except msgspec.ValidationError as error:
@@ -38,7 +38,7 @@ def settings_for(
         raise UserError(f"Settings of {method.__name__}: {error}. It has: {names}.") from error
 
 
-def _read_recipe(path: Path, dataset: str) -> dict[str, Any]:
+def _read_config(path: Path, dataset: str) -> dict[str, Any]:
     values = tomllib.loads(read_text(path))
     for_dataset = values.pop("datasets", {}).get(dataset, {})
     return values | for_dataset

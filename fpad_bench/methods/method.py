@@ -1,7 +1,8 @@
 """The interface between the harness and a method."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from time import time
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
@@ -19,13 +20,22 @@ class MethodSettings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 class Setup(NamedTuple):
     """What a method runs on: features of `feature_width`, or raw video through `backbone`.
 
-    `checkpoint` is a path of its own where training may keep its progress.
+    Training may keep its progress at `checkpoint`. What it writes to `log`, a CSV file, is copied
+    beside the result.
     """
 
-    device: str = "cpu"
+    wanted_device: str = "cpu"
     feature_width: int | None = None
     backbone: str | None = None
     checkpoint: Path | None = None
+    log: Path | None = None
+
+    @property
+    def device(self) -> str:
+        """A name that torch accepts. For "auto", a GPU if there is one."""
+        from fpad_bench.backbones.devices import pick_device
+
+        return str(pick_device(self.wanted_device))
 
 
 class Method:
@@ -36,9 +46,34 @@ class Method:
     test_settings: ClassVar[tuple[str, ...]] = ()
     #: What clips may hold for this method: "features", "video", or neither.
     inputs: ClassVar[tuple[str, ...]] = ("features",)
+    #: Whether it gets `class_names` on every track.
     uses_text: ClassVar[bool] = False
-    #: What any pretrained weights inside the method itself were trained on, as for features.
-    pretrained_on: ClassVar[tuple[str, ...]] = ()
+    #: Whether it can work from `class_vectors` alone, as the zero-shot track asks.
+    zero_shot: ClassVar[bool] = False
+    #: What any weights inside the method were trained on, as for features. For a method that gets
+    #: class names, None means "unknown".
+    pretrained_on: ClassVar[tuple[str, ...] | None] = None
+    #: How many episodes `detect_batch` gets at once.
+    episodes_per_batch: ClassVar[int] = 32
+
+    # A subclass is another method, so it inherits none of the following.
+    #: Raise it when the behaviour changes. Without it, any edit to the code makes a new entry.
+    revision: ClassVar[int | None] = None
+    description: ClassVar[str] = ""
+    citation: ClassVar[str] = ""
+    #: Whether it is the cited paper's method, and not only modelled on it.
+    reproduction: ClassVar[bool] = False
+    #: Every file or folder that training reads, or () for none. Only then are models reused.
+    training_files: ClassVar[Sequence[str | Path] | None] = None
+
+    _defined_at: ClassVar[float] = time()
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._defined_at = time()
+        for name in ("revision", "description", "citation", "reproduction", "training_files"):
+            if name not in vars(cls):
+                setattr(cls, name, getattr(Method, name))
 
     def __init__(self, settings: Any, setup: Setup) -> None:
         self.settings = settings
@@ -52,6 +87,7 @@ class Method:
         return None
 
     def load_state(self, state: State) -> None:
+        """Take over what `state` gave."""
         raise NotImplementedError
 
     def encode_query(self, clip: Clip) -> Any:
@@ -64,4 +100,10 @@ class Method:
 
     def detect(self, task: Task) -> ArrayLike:
         """Rows of (start, end, label, score), in seconds from the start of the query."""
-        raise NotImplementedError
+        if type(self).detect_batch is Method.detect_batch:
+            raise NotImplementedError
+        return self.detect_batch([task])[0]
+
+    def detect_batch(self, tasks: Sequence[Task]) -> Sequence[ArrayLike]:
+        """In place of `detect`: one answer for each task, which no other task may affect."""
+        return [self.detect(task) for task in tasks]

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 from pkgutil import resolve_name
+from time import time
 from typing import TYPE_CHECKING
 
 from fpad_bench.common.errors import UserError
@@ -20,6 +21,8 @@ BUILT_IN = {
     "fpad-plus": "fpad_bench.methods.fpad_plus.method:FPADPlus",
     "dense": "fpad_bench.methods.dense.method:Dense",
 }
+#: When each module was read that was imported here, for a method.
+IMPORTED_AT: dict[str, float] = {}
 
 
 def known_methods() -> dict[str, str]:
@@ -37,7 +40,7 @@ def find_method(model: "str | type[Method]") -> "tuple[str, type[Method]]":
     found = _import(model) if isinstance(model, str) else model
     if not (isinstance(found, type) and issubclass(found, Method)):
         raise UserError(f"{model} is not a subclass of fpad_bench.Method.")
-    if found.detect is Method.detect:
+    if found.detect is Method.detect and found.detect_batch is Method.detect_batch:
         raise UserError(f"{model} has no `detect`.")
     address = f"{found.__module__}:{found.__qualname__}"
     if isinstance(model, str) and ":" not in model:
@@ -53,7 +56,10 @@ def _import(model: str) -> object:
     # `python -m fpad_bench` looks in the current folder, and so must `fpad-bench`.
     if ":" in model and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
+    before, began = set(sys.modules), time()
     try:
-        return resolve_name(address)
+        found = resolve_name(address)
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(f"Cannot import the method {address}: {error}.") from error
+    IMPORTED_AT.update(dict.fromkeys(sys.modules.keys() - before, began))
+    return found

@@ -16,9 +16,12 @@ from fpad_bench.metrics.segments import Floats, Indices, Segments
 MOST_DETECTIONS = 300
 
 
-class Metrics(msgspec.Struct, frozen=True):
+class Metrics(msgspec.Struct, frozen=True, omit_defaults=True):
+    """`positives` is pooled mAP without the episodes whose query holds none of their classes."""
+
     pooled: Scores
     episode: Scores
+    positives: Scores | None = None
 
 
 class Predictions(NamedTuple):
@@ -26,12 +29,14 @@ class Predictions(NamedTuple):
     score: Floats
 
 
-def best_of_each_episode(predictions: Predictions) -> Predictions:
+def best_of_each_episode(
+    predictions: Predictions, most: int | None = MOST_DETECTIONS
+) -> Predictions:
     """The detections that count."""
     found, score = predictions
-    if np.bincount(found.video).max(initial=0) <= MOST_DETECTIONS:
+    if most is None or np.bincount(found.video).max(initial=0) <= most:
         return predictions
-    kept = places(best_first(found, score), found.video) <= MOST_DETECTIONS
+    kept = places(best_first(found, score), found.video) <= most
     return Predictions(found.take(kept), score[kept])
 
 
@@ -52,6 +57,11 @@ class MatchedEpisodes:
         """[class, threshold], each class ranked over all episodes that offered it."""
         return self._ap(self.offered, classes)
 
+    def positives_ap(self, classes: int) -> Floats:
+        """The same over only the episodes whose query holds one of their classes."""
+        holds = np.bincount(self.truth.video, minlength=len(self.offered)) > 0
+        return self._ap(np.where(holds[:, None], self.offered, classes), classes + 1)[:classes]
+
     def slot_ap(self) -> Floats:
         """[episode, slot, threshold]; NaN where the query does not hold the slot's class."""
         slots = np.arange(self.offered.size).reshape(self.offered.shape)
@@ -64,7 +74,7 @@ class MatchedEpisodes:
 
 
 def match_episodes(offered: Indices, truth: Segments, predictions: Predictions) -> MatchedEpisodes:
-    found, score = best_of_each_episode(predictions)
+    found, score = predictions
     order = best_first(found, score)
     hits = match_activitynet(truth, found, order, THRESHOLDS)
     return MatchedEpisodes(offered, truth, found, order, hits)
@@ -85,7 +95,12 @@ def score_matched(matched: MatchedEpisodes, class_names: Sequence[str]) -> Metri
     np.add.at(by_class, offered[present], by_slot[present])
     times_present = np.bincount(offered[present], minlength=len(class_names))
     by_class /= np.where(times_present > 0, times_present, np.nan)[:, None]
+    positives = None
+    if not present.any(axis=1).all():
+        alone = matched.positives_ap(len(class_names))
+        positives = Scores.of(THRESHOLDS, np.nanmean(alone, axis=0), class_names, alone)
     return Metrics(
+        positives=positives,
         pooled=Scores.of(THRESHOLDS, np.nanmean(pooled, axis=0), class_names, pooled),
         episode=Scores.of(THRESHOLDS, by_episode.mean(axis=0), class_names, by_class),
     )

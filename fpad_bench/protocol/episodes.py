@@ -18,6 +18,7 @@ from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import key, mix, name_keys
 from fpad_bench.data.records import Video
 from fpad_bench.metrics.segments import Indices, Segments
+from fpad_bench.protocol.tracks import CUSTOM, FIVE_WAY, find_track
 
 PROTOCOL_VERSION = 1
 MOST_EPISODES = 100_000
@@ -29,17 +30,18 @@ _FIRST_CLASS, _QUERY, _OTHER_CLASSES, _ORDER, _SUPPORTS = range(5)
 class EpisodeSpec(msgspec.Struct, frozen=True, kw_only=True):
     """`negatives` episodes, whose query holds none of their classes, follow the `count` others."""
 
-    ways: int = 5
-    shots: int = 1
+    track: str = FIVE_WAY.name
+    ways: int = FIVE_WAY.ways or 1
+    shots: int = FIVE_WAY.shots[0]
     seed: int = 0
-    count: int = 1000
+    count: int = FIVE_WAY.episodes or 1
     negatives: int = 0
     queries: Literal["test", "training"] = "test"
 
     def __post_init__(self) -> None:
         for name, value, least, most in (
             ("ways", self.ways, 1, 1000),
-            ("shots", self.shots, 1, 100),
+            ("shots", self.shots, min(1, *find_track(self.track).shots), 100),
             ("seed", self.seed, 0, 2**32 - 1),
             ("episodes", self.count, 1, MOST_EPISODES),
             ("negatives", self.negatives, 0, MOST_EPISODES),
@@ -48,6 +50,14 @@ class EpisodeSpec(msgspec.Struct, frozen=True, kw_only=True):
                 raise UserError(f"{name} must be from {least} to {most:,}, not {value}.")
         if self.queries not in ("test", "training"):
             raise UserError(f"queries must be 'test' or 'training', not {self.queries!r}.")
+
+    @property
+    def board_track(self) -> str:
+        """The track's name if the episodes are as it declares them, and else "custom"."""
+        track = find_track(self.track)
+        declared = track.ways or self.ways, track.episodes or self.count, track.negatives
+        fits = declared == (self.ways, self.count, self.negatives) and self.shots in track.shots
+        return track.name if fits else CUSTOM
 
 
 class Support(NamedTuple):
@@ -77,8 +87,8 @@ class Episodes:
     @cached_property
     def hashes(self) -> Keys:
         """One for each episode, over all that decides its score but the videos' durations."""
-        videos, starts, ends = zip(*self.clips, strict=True)
-        clips = _timed(name_keys(videos), np.array(starts), np.array(ends))
+        starts, ends = np.array([clip[1:] for clip in self.clips]).reshape(-1, 2).T
+        clips = _timed(name_keys(clip.video for clip in self.clips), starts, ends)
         result = name_keys(self.queries)
         for column in name_keys(self.classes)[self.offered].T:
             result = mix(result, column)
@@ -113,18 +123,9 @@ def draw_episodes(
             f"{spec.ways}-way episodes need {spec.ways} novel classes, and the split has "
             f"{len(classes)}. Use another split, or fewer --ways."
         )
-    holders = _spans_by_class(classes, query_videos.values())
-    if lacking := [name for name, held in zip(classes, holders, strict=True) if not held]:
-        raise UserError(
-            f"No {spec.queries} video is at hand as a query for {examples(lacking)}. "
-            "`data check` shows what is missing."
-        )
-    positive, negative = (
-        mix(key("episode", PROTOCOL_VERSION, classes, spec.queries, spec.seed, kind), np.arange(n))
-        for kind, n in (("positive", spec.count), ("negative", spec.negatives))
-    )
-    keys = np.concatenate([positive, negative])
-    first, offered = _draw_classes(keys, name_keys(classes), spec.ways)
+    holders = _query_spans(classes, query_videos, spec)
+    keys, first, offered = draw_classes(classes, spec)
+    positive, negative = np.split(keys, [spec.count])
     queries = _draw_queries(positive, first[: spec.count], holders)
     queries += _draw_negatives(negative, offered[spec.count :], holders, sorted(query_videos))
 
@@ -141,7 +142,35 @@ def draw_episodes(
     return Episodes(spec, classes, offered, queries, clips, supports, truth)
 
 
+def each_query_once(
+    novel: Sequence[str],
+    query_videos: Mapping[str, Video],
+    support_videos: Mapping[str, Video],
+    spec: EpisodeSpec,
+) -> Episodes:
+    """One episode, with all classes and no support, for each video that holds a novel class."""
+    classes = sorted(novel)
+    holders = _query_spans(classes, query_videos, spec)
+    queries = sorted({video for held in holders for video in held})
+    offered = np.tile(np.arange(len(classes)), (len(queries), 1))
+    spec = msgspec.structs.replace(spec, ways=len(classes), count=len(queries))
+    supports = np.empty((*offered.shape, 0), np.int64)
+    return Episodes(
+        spec, classes, offered, queries, [], supports, _truth(offered, queries, holders)
+    )
+
+
 Spans = dict[str, list[tuple[float, float]]]
+
+
+def _query_spans(classes: list[str], videos: Mapping[str, Video], spec: EpisodeSpec) -> list[Spans]:
+    holders = _spans_by_class(classes, videos.values())
+    if lacking := [name for name, held in zip(classes, holders, strict=True) if not held]:
+        raise UserError(
+            f"No {spec.queries} video is at hand as a query for {examples(lacking)}. "
+            "`data check` shows what is missing."
+        )
+    return holders
 
 
 def _spans_by_class(classes: list[str], videos: Iterable[Video]) -> list[Spans]:
@@ -153,16 +182,25 @@ def _spans_by_class(classes: list[str], videos: Iterable[Video]) -> list[Spans]:
     return [{video: sorted(held[video]) for video in sorted(held)} for held in spans.values()]
 
 
-def _draw_classes(keys: Keys, class_keys: Keys, ways: int) -> tuple[Indices, Indices]:
+def draw_classes(classes: list[str], spec: EpisodeSpec) -> tuple[Keys, Indices, Indices]:
+    """Each episode's key, the class that its query is drawn for, and all that it offers.
+
+    None of these depends on the annotations.
+    """
+    seeded = "episode", PROTOCOL_VERSION, classes, spec.queries, spec.seed
+    counts = ("positive", spec.count), ("negative", spec.negatives)
+    keys = np.concatenate([mix(key(*seeded, kind), np.arange(n)) for kind, n in counts])
+    class_keys = name_keys(classes)
+
     def ranks(draw: int) -> Keys:
         return mix(mix(keys, draw)[:, None], class_keys)
 
     first = ranks(_FIRST_CLASS).argmin(axis=1)
     others = ranks(_OTHER_CLASSES)
     others[np.arange(len(keys)), first] = 0
-    chosen = others.argsort(axis=1)[:, :ways]
+    chosen = others.argsort(axis=1)[:, : spec.ways]
     order = np.take_along_axis(ranks(_ORDER), chosen, axis=1).argsort(axis=1)
-    return first, np.take_along_axis(chosen, order, axis=1)
+    return keys, first, np.take_along_axis(chosen, order, axis=1)
 
 
 def _draw_queries(keys: Keys, first: Indices, holders: list[Spans]) -> list[str]:

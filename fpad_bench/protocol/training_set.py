@@ -1,25 +1,15 @@
 """Which videos, and which parts of them, training may see."""
 
-import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from fpad_bench.common.hashing import key
-from fpad_bench.data.records import Instance, Video
+from fpad_bench.data.records import Video
 from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.views import TrainingVideo
+from fpad_bench.splits.base_time import Piece
 from fpad_bench.splits.split import Split
-
-
-class Piece(NamedTuple):
-    """A stretch free of other than base classes. `end` is infinite at the video's own end."""
-
-    video: str
-    start: float
-    end: float
-    instances: list[Instance]
 
 
 def development_queries(training: Mapping[str, Video], split: Split) -> dict[str, Video]:
@@ -36,18 +26,6 @@ def development_queries(training: Mapping[str, Video], split: Split) -> dict[str
     return {name: video for name, video in training.items() if is_query(video)}
 
 
-def base_pieces(videos: Iterable[Video], base: Collection[str]) -> list[Piece]:
-    """Cut out the time of every other class; a base instance that loses any time is dropped."""
-    pieces = []
-    for video in sorted(videos):
-        wanted = sorted(one for one in video.instances if one.label in base)
-        cuts = sorted(one for one in video.instances if one.label not in base)
-        for start, end in _gaps(cuts):
-            if whole := [one for one in wanted if start <= max(one.start, 0) and one.end <= end]:
-                pieces.append(Piece(video.id, start, end, whole))
-    return pieces
-
-
 def training_videos(
     pieces: Iterable[Piece], base: list[str], source: Source
 ) -> list[TrainingVideo]:
@@ -61,12 +39,3 @@ def training_videos(
             if (inside := segments[:, 1] > segments[:, 0]).any():
                 videos.append(TrainingVideo(clip, segments[inside], labels[inside]))
     return videos
-
-
-def _gaps(cuts: list[Instance]) -> Iterator[tuple[float, float]]:
-    start = 0.0
-    for cut in cuts:
-        if cut.start > start:
-            yield start, cut.start
-        start = max(start, cut.end)
-    yield start, math.inf

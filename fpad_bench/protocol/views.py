@@ -1,7 +1,9 @@
 """All that a method is handed: clips without names, and labels without meaning."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -63,21 +65,23 @@ class Clip:
 
     def cut(self, start: float, end: float) -> "Clip":
         """The part from `start` to `end`: the rows centred in it, or else the nearest one."""
-
-        def rows() -> Rows:
-            values, first, stride = self._read()
-            low = int(np.ceil((start - first) / stride - 1e-6))
-            high = int(np.floor((end - first) / stride + 1e-6))
-            low, high = max(low, 0), min(high, len(values) - 1)
-            if low > high:
-                nearest = round(((start + end) / 2 - first) / stride)
-                low = high = min(max(nearest, 0), len(values) - 1)
-            return Rows(values[low : high + 1], first + low * stride - start, stride)
-
-        def frames(times: Floats, size: tuple[int, int]) -> NDArray[np.uint8]:
-            return self.frames_at(times + start, size)
-
+        # Unlike closures, partials can be sent to a worker process.
+        rows, frames = partial(self._cut_rows, start, end), partial(self._later_frames, start)
         return Clip(end - start, self._rows and rows, self._frames and frames)
+
+    def _cut_rows(self, start: float, end: float) -> Rows:
+        values, first, stride = self._read()
+        low = max(math.ceil((start - first) / stride - 1e-6), 0)
+        high = min(math.floor((end - first) / stride + 1e-6), len(values) - 1)
+        if low > high:
+            nearest = round(((start + end) / 2 - first) / stride)
+            low = high = min(max(nearest, 0), len(values) - 1)
+        return Rows(values[low : high + 1], first + low * stride - start, stride)
+
+    def _later_frames(
+        self, start: float, times: Floats, size: tuple[int, int]
+    ) -> NDArray[np.uint8]:
+        return self.frames_at(times + start, size)
 
     def _read(self) -> Rows:
         if self._rows is None:
@@ -103,6 +107,8 @@ class TrainingSet(NamedTuple):
     class_names: list[str] | None = None
     #: Each label's supports, where they do not come from the videos.
     examples: list[list[Clip]] | None = None
+    #: On the zero-shot track, [classes, width]: the base classes' names in the features' space.
+    class_vectors: Features | None = None
 
 
 class Task(NamedTuple):
@@ -116,3 +122,5 @@ class Task(NamedTuple):
     supports: list[list[Any]]
     seed: int = 0
     class_names: list[str] | None = None
+    #: On the zero-shot track, where every list of supports is empty: [labels, width].
+    class_vectors: Features | None = None

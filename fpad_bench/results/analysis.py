@@ -1,5 +1,6 @@
 """What a result keeps of its predictions, so that a report needs only the JSON."""
 
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -9,7 +10,6 @@ from fpad_bench.metrics import bootstrap
 from fpad_bench.metrics.episodes import (
     MatchedEpisodes,
     Metrics,
-    best_of_each_episode,
     match_episodes,
     score_matched,
 )
@@ -26,7 +26,7 @@ _MOST_INSTANCES_SHOWN = 6
 _EXTRA_DETECTIONS_SHOWN = 2
 
 Packed = Annotated[
-    bytes, msgspec.Meta(description="mAP@0.5 × 65535 of each replicate, as little-endian uint16")
+    bytes, msgspec.Meta(description="mAP × 65535 of each replicate, as little-endian uint16")
 ]
 
 
@@ -40,21 +40,28 @@ class ExampleEpisode(msgspec.Struct, frozen=True):
     found: list[tuple[float, float, int, float, int]]
 
 
-class Analysis(msgspec.Struct, frozen=True, kw_only=True):
-    """All at tIoU 0.5. `pooled` and `episode` are bootstrap replicates over the query `videos`."""
+class Analysis(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """At tIoU 0.5. `pooled` and `episode` are bootstrap replicates over the query `videos`.
+
+    `ranked` are those of pooled mAP averaged over thresholds, where a track ranks by that.
+    """
 
     videos: Annotated[int, msgspec.Meta(ge=1)]
     pooled: Packed
     episode: Packed
     errors: ErrorCounts
     examples: list[ExampleEpisode]
+    ranked: Packed | None = None
 
     def __post_init__(self) -> None:
-        if {len(self.pooled), len(self.episode)} != {2 * bootstrap.REPLICATES}:
+        if {len(self.pooled), len(self.episode), len(self.ranked or self.pooled)} != {
+            2 * bootstrap.REPLICATES
+        }:
             raise ValueError(f"Expected {bootstrap.REPLICATES} replicates of each metric")
 
     def replicates(self, metric: str) -> Floats:
-        return np.frombuffer(getattr(self, metric), "<u2") * REPLICATE_STEP
+        """Of "pooled", "episode" or "ranked"."""
+        return np.frombuffer(getattr(self, metric) or self.pooled, "<u2") * REPLICATE_STEP
 
 
 class Assessment(NamedTuple):
@@ -62,16 +69,22 @@ class Assessment(NamedTuple):
     analysis: Analysis
 
 
-def assess(record: Record) -> Assessment:
+def assess(record: Record, ranking_tiou: Sequence[float] = (TIOU,)) -> Assessment:
     """Every part of a result that follows from its predictions."""
-    predictions = best_of_each_episode(record.predictions)
+    predictions = record.predictions
     matched = match_episodes(record.offered, record.truth, predictions)
     names, video = np.unique(record.queries, return_inverse=True)
-    resampling = (matched, video, bootstrap.resampling_weights(names.tolist()), _THRESHOLD)
+    resampling = matched, video, bootstrap.resampling_weights(names.tolist())
+    pooled = {
+        tiou: bootstrap.pooled_replicates(*resampling, THRESHOLDS.index(tiou))
+        for tiou in {TIOU, *ranking_tiou}
+    }
+    ranked = np.mean([pooled[tiou] for tiou in ranking_tiou], axis=0)
     analysis = Analysis(
         videos=len(np.unique(video[record.truth.video])),
-        pooled=_packed(bootstrap.pooled_replicates(*resampling)),
-        episode=_packed(bootstrap.episode_replicates(*resampling)),
+        pooled=_packed(pooled[TIOU]),
+        ranked=_packed(ranked) if len(pooled) > 1 else None,
+        episode=_packed(bootstrap.episode_replicates(*resampling, _THRESHOLD)),
         errors=count_errors(matched, _THRESHOLD),
         examples=[_example(record, matched, predictions.score, n) for n in _shown(record)],
     )

@@ -5,25 +5,46 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from fpad_bench.common.documents import read_document
+from fpad_bench.common.hashing import digest
 from fpad_bench.metrics.episodes import Metrics
 from fpad_bench.protocol.episodes import EpisodeSpec
 from fpad_bench.protocol.leakage import Leakage
+from fpad_bench.protocol.tracks import find_track
 from fpad_bench.results.analysis import Analysis
 
 FORMAT = "fpad_bench/result"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+#: What version 1 of results and saved models called `fpad` was not the paper's model.
+RENAMED_SINCE_VERSION_1 = {"fpad": "fpad-plus"}
 
 
 class MethodInfo(msgspec.Struct, frozen=True, kw_only=True):
-    """`changed_settings` are those of `settings` that differ from the method's recipe."""
+    """`changed_settings` are those of `settings` that differ from the method's config.
+
+    `address` is what `run --model` takes to run it again.
+    """
 
     name: str
+    revision: int | None = None
+    address: str = ""
+    description: str = ""
+    citation: str = ""
+    reproduction: bool = False
     settings: dict[str, Any] = {}
     changed_settings: dict[str, Any] = {}
     code_hash: str | None = None
     uses_text: bool = False
+
+    def identity(self, but: str = "") -> str:
+        """Equal for the runs of one board entry, apart from the setting `but`."""
+        version = self.code_hash if self.revision is None else self.revision
+        changed = {name: value for name, value in self.changed_settings.items() if name != but}
+        # `train_shots` may follow the shots, so only a change to it counts.
+        kept = {name: v for name, v in self.settings.items() if name not in (but, "train_shots")}
+        return digest([self.name, version, self.uses_text, kept, changed])
 
 
 class SplitInfo(msgspec.Struct, frozen=True, kw_only=True):
@@ -52,6 +73,17 @@ class Features(msgspec.Struct, frozen=True, kw_only=True):
     hash: str | None = None
 
 
+class TrainingInfo(msgspec.Struct, frozen=True, kw_only=True):
+    """The base-class annotations that could be trained on.
+
+    `lost` counts, by class, the instances that went with the time of other classes.
+    """
+
+    hash: str
+    instances: int
+    lost: dict[str, int] = {}
+
+
 class Times(msgspec.Struct, frozen=True, kw_only=True):
     """Wall-clock seconds. With `model_reused`, `training` is the time to load the model."""
 
@@ -68,6 +100,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     protocol_version: int
     id: str
+    #: A hash of the data, code and libraries. `id` follows from it and from the fields below.
+    inputs_hash: str | None = None
     origin: Literal["harness", "self-reported"]
     created: str
     dataset: str
@@ -77,10 +111,48 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     episodes: EpisodeInfo
     features: Features | None
     leakage: Leakage
+    training: TrainingInfo | None = None
     versions: dict[str, str]
     times: Times | None
     metrics: Metrics
     analysis: Analysis
+
+    @property
+    def track(self) -> str:
+        """The name of the track whose boards it belongs on, or "custom"."""
+        return self.episodes.board_track
+
+    @property
+    def ranking_tiou(self) -> tuple[float, ...]:
+        return find_track(self.episodes.track).ranking_tiou(self.dataset)
+
+    @property
+    def score(self) -> float:
+        """The figure that its track ranks by."""
+        return self.metrics.pooled.mean_over(self.ranking_tiou)
+
+    def _repr_html_(self) -> str:
+        from fpad_bench.results.summary import summary_html
+
+        return summary_html(self)
+
+
+def result_id(
+    inputs_hash: str,
+    dataset: str,
+    method: MethodInfo,
+    split: SplitInfo,
+    episodes: EpisodeInfo,
+    features: Features | None,
+    leakage: Leakage,
+    training: TrainingInfo | None,
+) -> str:
+    """Only the fields of format 2 that say what was run, so that later formats can check it."""
+    ran: list[object] = [method.identity(), split.name, split.hash, split.base, split.novel]
+    ran += [episodes.track, episodes.shots, episodes.seed, episodes.queries, episodes.fingerprint]
+    seen = features and [features.name, features.backbone, features.pretrained_on, features.hash]
+    status = [leakage.status, leakage.level, leakage.overlapping, leakage.relations]
+    return digest([inputs_hash, dataset, ran, seen, status, training and training.hash])
 
 
 def result_path(
@@ -93,7 +165,21 @@ def result_path(
 
 
 def load_result(path: str | Path) -> Result:
-    return read_document(Path(path), Result, FORMAT, FORMAT_VERSION)
+    """Read a result file of this release or of an earlier one."""
+    result = read_document(Path(path), Result, FORMAT, FORMAT_VERSION)
+    return _from_version_1(result) if result.format_version < 2 else result
+
+
+def _from_version_1(result: Result) -> Result:
+    method = result.method
+    if result.origin == "harness":
+        method = replace(
+            method,
+            name=RENAMED_SINCE_VERSION_1.get(method.name, method.name),
+            # A notebook's class had no hash, so nothing shows that two of its runs are one method.
+            code_hash=method.code_hash or result.id,
+        )
+    return replace(result, method=method)
 
 
 def result_schema() -> dict[str, Any]:
@@ -105,5 +191,10 @@ def result_schema() -> dict[str, Any]:
 
 
 class Run(NamedTuple):
+    """A result, and the file that it is saved in."""
+
     result: Result
     path: Path
+
+    def _repr_html_(self) -> str:
+        return self.result._repr_html_()

@@ -1,21 +1,29 @@
 """The part of a run that no method affects: data, split and episodes."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import Any
 
 import msgspec
 
 from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.hashing import digest
 from fpad_bench.common.progress import note
+from fpad_bench.data import reference
 from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.data.records import Video
-from fpad_bench.protocol.episodes import Episodes, draw_episodes
-from fpad_bench.protocol.training_set import Piece, base_pieces, development_queries
-from fpad_bench.results.result import EpisodeInfo, SplitInfo
-from fpad_bench.runs.inputs import Inputs, open_inputs
-from fpad_bench.runs.spec import EpisodeChoice, RunSpec
+from fpad_bench.protocol.episodes import Episodes
+from fpad_bench.protocol.tracks import Track, find_track
+from fpad_bench.protocol.training_set import development_queries
+from fpad_bench.results.result import EpisodeInfo, SplitInfo, TrainingInfo
+from fpad_bench.runs.inputs import InputChoice, Inputs, open_inputs
+from fpad_bench.runs.spec import EpisodeChoice
+from fpad_bench.splits.base_time import Piece, base_pieces, lost_instances
 from fpad_bench.splits.split import Split, load_split
+
+#: Data sets and inputs that have been read, for a caller that prepares many runs.
+Opened = dict[Any, Any]
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Benchmark:
     inputs: Inputs
     episodes: Episodes
     pieces: list[Piece]
+    training_info: TrainingInfo
     missing: list[str]
     changed: int
 
@@ -36,6 +45,10 @@ class Benchmark:
                 f"{len(self.missing):,} video(s) missing ({examples(self.missing, 3)}): "
                 f"{self.changed:,} episode(s) differ from those of the full set."
             )
+
+    @property
+    def track(self) -> Track:
+        return find_track(self.episodes.spec.track)
 
     @property
     def split_info(self) -> SplitInfo:
@@ -54,40 +67,54 @@ class Benchmark:
 
 
 def open_benchmark(
-    choice: EpisodeChoice, accepted: Collection[str], opened: dict[Any, Any] | None = None
+    choice: EpisodeChoice, wanted: InputChoice, opened: Opened | None = None
 ) -> Benchmark:
-    """`accepted` is the method's `inputs`. Calls given one `opened` read their data only once."""
     opened = {} if opened is None else opened
     spec = choice.episode_spec
-    if (place := (choice.dataset, choice.data)) not in opened:
-        opened[place] = load_dataset(*place)
+    place = choice.dataset, choice.data, choice.features == reference.NAME
+    if place not in opened:
+        opened[place] = load_dataset(choice.dataset, choice.data, choice.features)
     dataset = opened[place]
+    split = _split_of(choice, dataset)
+    if (place, wanted) not in opened:
+        opened[place, wanted] = open_inputs(dataset, wanted)
+    inputs = opened[place, wanted]
+
+    def at_hand(videos: Mapping[str, Video]) -> dict[str, Video]:
+        return {name: video for name, video in videos.items() if inputs.source.has(name)}
+
     development = spec.queries == "training"
-    split_name = choice.split or ("dev1" if development else "randomSplit1")
-    split = load_split(dataset.name, split_name, choice.data)
+    queries = development_queries(dataset.training, split) if development else dataset.test
+    training, outside = at_hand(dataset.training), inputs.source.supports
+    draw = resolve_name(find_track(spec.track).draw)
+    episodes = draw(split.novel, at_hand(queries), outside or training, spec)
+    missing = [name for name in dataset.training | dataset.test if not inputs.source.has(name)]
+    changed = 0
+    if missing:
+        complete = draw(split.novel, queries, outside or dataset.training, spec)
+        changed = len(complete) - len(episodes) or int((complete.hashes != episodes.hashes).sum())
+
+    trained_on = [video for name, video in training.items() if name not in queries]
+    pieces = base_pieces(trained_on, set(split.base))
+    losses = lost_instances(trained_on, set(split.base))
+    info = TrainingInfo(
+        hash=digest([(one.video, one.start, str(one.end), one.instances) for one in pieces]),
+        instances=sum(len(piece.instances) for piece in pieces),
+        lost={name: lost for name, (lost, _) in losses.items() if lost},
+    )
+    return Benchmark(dataset, split, inputs, episodes, pieces, info, missing, changed)
+
+
+def _split_of(choice: EpisodeChoice, dataset: Dataset) -> Split:
+    if len(names := choice.splits) > 1:
+        raise UserError(
+            f"{choice.split} is a family of splits ({examples(names, 3)}). Name one of them, or "
+            "run all of them with the command `run`, or in a sweep."
+        )
+    split = load_split(dataset.name, names[0], choice.data)
     if unknown := sorted({*split.base, *split.novel} - {*dataset.classes}):
         raise UserError(
             f"The annotations in {dataset.folder} lack these classes of split {split.name}: "
             f"{examples(unknown)}. Use the annotations that the split was made for."
         )
-    on_video = (choice.backbone, choice.supports) if isinstance(choice, RunSpec) else None
-    content = place, choice.features, on_video, tuple(accepted)
-    if content not in opened:
-        opened[content] = open_inputs(dataset, choice, accepted)
-    inputs = opened[content]
-
-    def at_hand(videos: Mapping[str, Video]) -> dict[str, Video]:
-        return {name: video for name, video in videos.items() if inputs.source.has(name)}
-
-    queries = development_queries(dataset.training, split) if development else dataset.test
-    training = at_hand(dataset.training)
-    outside = inputs.source.supports
-    episodes = draw_episodes(split.novel, at_hand(queries), outside or training, spec)
-    missing = [name for name in dataset.training | dataset.test if not inputs.source.has(name)]
-    changed = 0
-    if missing:
-        complete = draw_episodes(split.novel, queries, outside or dataset.training, spec)
-        changed = int((complete.hashes != episodes.hashes).sum())
-    trained_on = (video for name, video in training.items() if name not in queries)
-    pieces = base_pieces(trained_on, set(split.base))
-    return Benchmark(dataset, split, inputs, episodes, pieces, missing, changed)
+    return split

@@ -1,102 +1,139 @@
 """A run that is checked and named, but not yet carried out."""
 
-import platform
-import uuid
+import hashlib
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
-from fpad_bench import __version__
-from fpad_bench.common.errors import UserError
+from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import digest
+from fpad_bench.common.progress import note
 from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.method import Method, MethodSettings
-from fpad_bench.methods.registry import find_method
+from fpad_bench.methods.registry import BUILT_IN, find_method
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
-from fpad_bench.protocol.leakage import Leakage, leakage_of
-from fpad_bench.results.result import MethodInfo, result_path
-from fpad_bench.runs.benchmark import Benchmark, open_benchmark
-from fpad_bench.runs.code_hash import code_hash
+from fpad_bench.protocol.leakage import leakage_of
+from fpad_bench.protocol.tracks import find_track
+from fpad_bench.protocol.views import Features
+from fpad_bench.results.result import MethodInfo
+from fpad_bench.runs.benchmark import Benchmark, Opened, open_benchmark
+from fpad_bench.runs.code_hash import code_of
+from fpad_bench.runs.inputs import InputChoice
+from fpad_bench.runs.saving import Submission, versions
 from fpad_bench.runs.spec import RunSpec
+
+
+class ClassText(NamedTuple):
+    """What a method may know of some classes."""
+
+    names: list[str] | None = None
+    vectors: Features | None = None
+
+    def digest(self) -> str | None:
+        return None if self.vectors is None else hashlib.sha256(self.vectors.tobytes()).hexdigest()
 
 
 @dataclass(frozen=True)
 class Job:
-    """`model_id` hashes all that training depends on, and `id` all that the result depends on."""
+    """`model_id` hashes all that training depends on, if the model `is_reusable`."""
 
     spec: RunSpec
     benchmark: Benchmark
     method: type[Method]
     settings: MethodSettings
-    info: MethodInfo
-    leakage: Leakage
+    base_text: ClassText
+    novel_text: ClassText
     model_id: str
-    id: str
+    is_reusable: bool
+    submission: Submission
 
     def path(self, out: Path) -> Path:
-        spec, split = self.spec, self.benchmark.split.name
-        return result_path(out, spec.dataset, split, self.info.name, spec.shots, spec.seed, self.id)
+        return self.submission.path(out)
 
 
-def prepare(spec: RunSpec, opened: dict[Any, Any] | None = None) -> Job:
+def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     """Every check of the input happens here, before any training."""
     name, method = find_method(spec.model)
+    zero_shot = find_track(spec.track).is_zero_shot
+    if zero_shot and not (method.zero_shot or method.uses_text):
+        raise UserError(
+            f"{name} needs supports, and the {spec.track} track gives only class names. "
+            "A method says that it can do without by `zero_shot = True` or `uses_text = True`."
+        )
+    code = code_of(method)
+    if code.edited:
+        note(
+            f"{examples(code.edited, 3)} may have changed since Python read it. This run uses the "
+            "code as it was imported; restart Python to run what is in the file."
+        )
     settings = _settings(spec, method, spec.settings)
-    values = msgspec.to_builtins(settings)
-    recipe = _recipe_values(spec, method)
+    values, config = msgspec.to_builtins(settings), _config_values(spec, method)
     info = MethodInfo(
         name=name,
+        revision=method.revision,
+        address=name if code.from_files else "",
+        description=method.description,
+        citation=method.citation,
+        reproduction=method.reproduction,
         settings=values,
-        changed_settings={key: values[key] for key in values if values[key] != recipe.get(key)},
-        code_hash=code_hash(method),  # type: ignore[arg-type]
-        uses_text=method.uses_text,
+        changed_settings={key: values[key] for key in values if values[key] != config.get(key)},
+        code_hash=code.hash,
+        uses_text=method.uses_text or (zero_shot and bool(method.inputs)),
     )
-    benchmark = open_benchmark(spec, method.inputs, opened)
-    split, (source, features, folder) = benchmark.split, benchmark.inputs
-    lineage = [*(features.pretrained_on if features else ()), *method.pretrained_on]
-    leakage = leakage_of(split, lineage, folder)
+
+    wanted = InputChoice(tuple(method.inputs), spec.features, spec.backbone, spec.supports)
+    benchmark = open_benchmark(spec, wanted, opened)
+    split, inputs, episodes = benchmark.split, benchmark.inputs, benchmark.episodes
+    maps_text = zero_shot and method.zero_shot and bool(method.inputs)
+    base_text, novel_text = (
+        ClassText(
+            list(names) if method.uses_text else None,
+            inputs.class_vectors(names) if maps_text else None,
+        )
+        for names in (split.base, episodes.classes)
+    )
+    lineage = [*(inputs.features.pretrained_on if inputs.features else ())]
+    lineage += inputs.text.pretrained_on if maps_text and inputs.text else ()
+    lineage += ["unknown"] if method.uses_text and method.pretrained_on is None else ()
+    lineage += method.pretrained_on or ()
 
     model_id = digest(
         [
             PROTOCOL_VERSION,
             versions(),
-            info.code_hash or uuid.uuid4().hex,
+            code.hash,
             {key: value for key, value in values.items() if key not in method.test_settings},
             split.base,
-            [
-                (piece.video, piece.start, str(piece.end), piece.instances)
-                for piece in benchmark.pieces
-            ],
-            source.digest({piece.video for piece in benchmark.pieces}),
-            features.hash if features and spec.backbone else None,
-            (spec.ways, spec.seed, spec.device),
+            benchmark.training_info.hash,
+            inputs.source.digest({piece.video for piece in benchmark.pieces}),
+            inputs.features.hash if inputs.features and spec.backbone else None,
+            (episodes.spec.ways, spec.seed, spec.device, zero_shot, base_text.digest()),
         ]
     )
-    described = [info, benchmark.split_info, benchmark.episode_info, features, leakage]
-    run_id = digest(
-        [model_id, source.digest(benchmark.episodes.videos), msgspec.to_builtins(described)]
+    submission = Submission(
+        benchmark=benchmark,
+        origin="harness",
+        method=info,
+        features=inputs.features,
+        leakage=leakage_of(split, list(dict.fromkeys(lineage)), inputs.folder),
+        inputs_hash=digest([model_id, inputs.source.digest(episodes.videos), novel_text.digest()]),
     )
-    return Job(spec, benchmark, method, settings, info, leakage, model_id, run_id)
-
-
-@cache
-def versions() -> dict[str, str]:
-    libraries = {name: version(name) for name in ("numpy", "torch")}
-    return {"fpad_bench": __version__, "python": platform.python_version(), **libraries}
+    is_reusable = code.from_files and (name in BUILT_IN or method.training_files is not None)
+    return Job(
+        spec, benchmark, method, settings, base_text, novel_text, model_id, is_reusable, submission
+    )
 
 
 def _settings(spec: RunSpec, method: type[Method], overrides: dict[str, Any]) -> MethodSettings:
     settings = settings_for(method, spec.dataset, overrides, video=bool(spec.backbone))
     if getattr(settings, "train_shots", None) == 0:
-        return msgspec.structs.replace(settings, train_shots=spec.shots)
+        return msgspec.structs.replace(settings, train_shots=spec.episode_spec.shots)
     return settings
 
 
-def _recipe_values(spec: RunSpec, method: type[Method]) -> dict[str, Any]:
+def _config_values(spec: RunSpec, method: type[Method]) -> dict[str, Any]:
     try:
         return msgspec.to_builtins(_settings(spec, method, {}))
     except UserError:  # An outside method may have settings without defaults.

@@ -1,83 +1,103 @@
 """One run: train on the base classes, test on episodes, and save the result."""
 
-import time
-from datetime import UTC, datetime
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
-from fpad_bench.common.files import write_json
+from fpad_bench.common.files import check_writable, write_bytes
 from fpad_bench.methods.method import Method
-from fpad_bench.metrics.episodes import Predictions
-from fpad_bench.protocol.episodes import PROTOCOL_VERSION
-from fpad_bench.results.analysis import assess
-from fpad_bench.results.record import Record, save_record
-from fpad_bench.results.result import Result, Run, Times
-from fpad_bench.runs.benchmark import Benchmark
-from fpad_bench.runs.job import Job, prepare, versions
-from fpad_bench.runs.saved_model import write_model
-from fpad_bench.runs.spec import RunSpec
-from fpad_bench.runs.testing import Examiner
-from fpad_bench.runs.training import trained_method
+from fpad_bench.results.result import Run, Times
+from fpad_bench.runs.benchmark import Opened
+from fpad_bench.runs.job import Job, prepare
+from fpad_bench.runs.saved_model import model_metadata
+from fpad_bench.runs.saving import score_and_save
+from fpad_bench.runs.spec import Queries, RunSpec
+from fpad_bench.runs.testing import Tester
+from fpad_bench.runs.training import save_state, trained_method
 
 
 def run(
     model: str | type[Method],
     dataset: str,
     *,
+    track: str = RunSpec.track,
+    split: str | Path | None = None,
+    shots: int | None = None,
+    seed: int = RunSpec.seed,
+    ways: int | None = None,
+    episodes: int | None = None,
+    negatives: int | None = None,
+    queries: Queries = RunSpec.queries,
+    features: str | Path | None = None,
+    data: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    backbone: str | None = None,
+    supports: str | Path | None = None,
+    device: str = RunSpec.device,
     out: str | Path = "results",
     save_model: str | Path | None = None,
-    **options: Any,
+    retrain: bool = False,
 ) -> Run:
-    """Run a method and save its result under `out`. `options` are the fields of RunSpec."""
-    job = prepare(RunSpec(model=model, dataset=dataset, **options))
-    if save_model:
-        write_model(job, Path(save_model))
-    return execute(job, Path(out))
+    """Train a method on a split's base classes, test it on episodes, and save the result.
+
+    Args:
+        model: A method's name, `package.module:Class`, or a subclass of `Method`.
+        dataset: "thumos14", "toy", or a folder's name in the data root.
+        track: "five-way", "one-way" or "zero-shot". It gives the defaults that are None here.
+        split: A split's name or file.
+        shots: Support clips of each class.
+        seed: Drives the episodes and the training.
+        ways: Classes in an episode.
+        episodes: How many episodes have a query that holds one of their classes.
+        negatives: How many further episodes have a query that holds none.
+        queries: "training" gives development episodes, for tuning.
+        features: A feature set's name or path; by default the data set's only one.
+        data: The data root.
+        settings: Values that override the method's config.
+        backbone: A C3D checkpoint, to train on raw video in place of features.
+        supports: A folder of UCF101 clips to take the supports from, on raw video.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        out: The folder for the result, its predictions and the training log.
+        save_model: A `.safetensors` file to keep the model in, for `detect`.
+        retrain: Train even if the same model is in the cache.
+
+    Returns:
+        The result and its path.
+    """
+    return execute(prepare(RunSpec.from_arguments(locals())), Path(out), save_model, retrain)
 
 
-def execute(job: Job, out: Path) -> Run:
+def run_family(spec: RunSpec, out: str | Path = "results", retrain: bool = False) -> list[Run]:
+    """One run for each split of the family `spec.split`. All are checked before the first."""
+    opened: Opened = {}
+    jobs = [prepare(replace(spec, split=split), opened) for split in spec.splits]
+    return [execute(job, Path(out), retrain=retrain) for job in jobs]
+
+
+def execute(
+    job: Job, out: Path, save_model: str | Path | None = None, retrain: bool = False
+) -> Run:
     benchmark, path = job.benchmark, job.path(out)
-    # An unwritable folder should be found before the training, not after it.
-    path.parent.mkdir(parents=True, exist_ok=True)
+    metadata = model_metadata(job, Path(save_model)) if save_model else {}
+    check_writable(path.parent)
     benchmark.note_missing()
-    began = time.perf_counter()
-    method, reused = trained_method(job)
-    trained = time.perf_counter()
-    predictions = Examiner(method, benchmark.episodes, benchmark.inputs.source).predict()
+
+    began = perf_counter()
+    method, reused, log = trained_method(job, retrain)
+    trained = perf_counter()
+    if save_model:
+        save_state(method, Path(save_model), metadata)
+    if log:
+        write_bytes(path.with_suffix(".training.csv"), log)
+
+    tester = Tester(method, benchmark.episodes, benchmark.inputs.source, job.novel_text)
+    predictions = tester.predict()
     times = Times(
         training=round(trained - began, 2),
-        testing=round(time.perf_counter() - trained, 2),
+        testing=round(perf_counter() - trained, 2),
         model_reused=reused,
         device=str(getattr(method, "device", "cpu")),
     )
-    return save_run(
-        path,
-        benchmark,
-        predictions,
-        id=job.id,
-        origin="harness",
-        method=job.info,
-        features=benchmark.inputs.features,
-        leakage=job.leakage,
-        times=times,
-    )
-
-
-def save_run(path: Path, benchmark: Benchmark, predictions: Predictions, **details: Any) -> Run:
-    """Score and save. `details` are the result's fields that the benchmark does not decide."""
-    record = Record.of(benchmark.episodes, predictions)
-    result = Result(
-        protocol_version=PROTOCOL_VERSION,
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        dataset=benchmark.dataset.name,
-        synthetic=benchmark.dataset.card.synthetic,
-        split=benchmark.split_info,
-        episodes=benchmark.episode_info,
-        versions=versions(),
-        **assess(record)._asdict(),
-        **details,
-    )
-    # The result goes last, so that one that exists has its predictions.
-    save_record(path, record)
-    write_json(path, result)
-    return Run(result, path)
+    return score_and_save(job.submission, predictions, times, out)

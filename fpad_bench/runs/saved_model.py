@@ -9,15 +9,17 @@ import safetensors.numpy
 from fpad_bench.backbones.catalogue import backbone_for
 from fpad_bench.common.documents import read_json, refuse_newer
 from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import check_writable
 from fpad_bench.data.features.card import CARD_FILE, FeatureCard
 from fpad_bench.methods.method import Method, Setup
 from fpad_bench.methods.registry import find_method, known_methods
 from fpad_bench.overlap.vocabularies import Vocabulary
+from fpad_bench.results.result import RENAMED_SINCE_VERSION_1
 from fpad_bench.runs.job import Job
-from fpad_bench.runs.training import save_state, trained_method
+from fpad_bench.runs.training import read_metadata
 
 _CARD_KEY = "fpad_bench/model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class ModelCard(msgspec.Struct, kw_only=True):
@@ -27,20 +29,22 @@ class ModelCard(msgspec.Struct, kw_only=True):
     method: str
     settings: dict[str, Any]
     dataset: str
+    revision: int | None = None
+    zero_shot: bool = False
     synthetic: bool
     backbone: str
     features: FeatureCard | None = None
     feature_width: int | None = None
 
 
-def write_model(job: Job, path: Path) -> None:
-    """Train the job's model, unless it is in the cache, and save it."""
+def model_metadata(job: Job, path: Path) -> dict[str, str]:
+    """What the file says beside its weights. Refuses, before training, what cannot be saved."""
     card, metadata = _card(job), {}
     if path.suffix != ".safetensors":
         raise UserError(f"{path}: a model's file name ends in .safetensors.")
-    if path.exists() and _CARD_KEY not in _metadata(path):
+    if path.exists() and _CARD_KEY not in read_metadata(path):
         raise UserError(f"{path}: exists, and is not a saved model. Give another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    check_writable(path.parent)
     if job.spec.backbone:
         from fpad_bench.backbones.catalogue import load_backbone
         from fpad_bench.backbones.checkpoints import card_metadata
@@ -50,15 +54,17 @@ def write_model(job: Job, path: Path) -> None:
         c3d.pretrained_on.append(Vocabulary(card.dataset, tuple(job.benchmark.split.base)))
         metadata = card_metadata(c3d)
     metadata[_CARD_KEY] = msgspec.json.encode(card).decode()
-    save_state(trained_method(job)[0], path, metadata)
+    return metadata
 
 
 def read_model(path: Path, device: str) -> tuple[Method, ModelCard]:
     try:
-        card = msgspec.json.decode(_metadata(path).get(_CARD_KEY, ""), type=ModelCard)
+        card = msgspec.json.decode(read_metadata(path).get(_CARD_KEY, ""), type=ModelCard)
     except msgspec.DecodeError as error:
         raise UserError(f"{path}: not a model that `run --save-model` wrote.") from error
     refuse_newer(path, card.format_version, FORMAT_VERSION)
+    if card.format_version == 1:
+        card.method = RENAMED_SINCE_VERSION_1.get(card.method, card.method)
     # A file must not be able to name code to import.
     if card.method not in known_methods():
         raise UserError(f"{path}: needs the method {card.method}, which is not installed.")
@@ -73,12 +79,14 @@ def read_model(path: Path, device: str) -> tuple[Method, ModelCard]:
 
 
 def _card(job: Job) -> ModelCard:
-    name, (_, features, folder) = job.info.name, job.benchmark.inputs
+    name, (_, features, folder, _) = job.submission.method.name, job.benchmark.inputs
     if features is None or job.method.state is Method.state or name not in known_methods():
         raise UserError(f"{name} has no model for `detect`: use an installed method that trains.")
     card = ModelCard(
         method=name,
-        settings=job.info.settings,
+        settings=job.submission.method.settings,
+        revision=job.method.revision,
+        zero_shot=job.benchmark.track.is_zero_shot,
         dataset=job.spec.dataset,
         synthetic=job.benchmark.dataset.card.synthetic,
         backbone=features.backbone,
@@ -93,11 +101,3 @@ def _card(job: Job) -> ModelCard:
                 "Save a model of features from `extract`, or one trained with --backbone."
             )
     return card
-
-
-def _metadata(path: Path) -> dict[str, str]:
-    try:
-        with safetensors.safe_open(path, "np") as file:
-            return file.metadata() or {}
-    except safetensors.SafetensorError:
-        return {}

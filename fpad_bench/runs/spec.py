@@ -1,53 +1,103 @@
-"""Everything that a user chooses about one run."""
+"""Everything that a user chooses about one run. Commands and plans take their options from here."""
 
 import operator
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from fpad_bench.methods.method import Method
-from fpad_bench.protocol.episodes import EpisodeSpec
+from fpad_bench.common.errors import UserError
+from fpad_bench.protocol.tracks import FIVE_WAY, TRACKS, find_track
+from fpad_bench.splits.families import family_members
+
+if TYPE_CHECKING:
+    from fpad_bench.methods.method import Method
+    from fpad_bench.protocol.episodes import EpisodeSpec
+
+Queries = Literal["test", "training"]
+
+
+def _option(kind: Any, meaning: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"kind": kind, "meaning": meaning})
 
 
 @dataclass(frozen=True, kw_only=True)
 class EpisodeChoice:
-    """`split` defaults to randomSplit1, or to dev1 for queries from the training subset."""
+    """An option that is None takes the track's value."""
 
     dataset: str
-    split: str | Path | None = None
-    ways: int = 5
-    shots: int = 1
-    seed: int = 0
-    episodes: int = 1000
-    negatives: int = 0
-    queries: Literal["test", "training"] = "test"
-    features: str | Path | None = None
+    track: str = _option(str, f"{', '.join(TRACKS)} (default: {FIVE_WAY.name})", FIVE_WAY.name)
+    split: str | Path | None = _option(str, "a name or a file (default: the track's first)")
+    ways: int | None = _option(int, "classes in an episode (default: the track's)")
+    episodes: int | None = _option(int, "how many episodes (default: the track's)")
+    negatives: int | None = _option(int, "further episodes, whose query holds none of the classes")
+    seed: int = _option(int, "drives the episodes and the training (default: 0)", 0)
+    shots: int | None = _option(int, "support clips of each class (default: 1)")
+    queries: Queries = _option(Queries, "training gives development episodes, for tuning", "test")
+    features: str | Path | None = _option(str, "a name or a path (default: the only features)")
     data: str | Path | None = None
 
     def __post_init__(self) -> None:
         # NumPy's integers, as from np.arange, would not go into a hash or a result.
-        for name in ("ways", "shots", "seed", "episodes", "negatives"):
-            object.__setattr__(self, name, operator.index(getattr(self, name)))
+        for option in fields(self):
+            if option.metadata.get("kind") is int and getattr(self, option.name) is not None:
+                object.__setattr__(self, option.name, operator.index(getattr(self, option.name)))
+
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> Self:
+        """From those of a function's or a command's arguments that are fields, and not None."""
+        names = (option.name for option in fields(cls))
+        return cls(**{name: arguments[name] for name in names if arguments.get(name) is not None})
 
     @property
-    def episode_spec(self) -> EpisodeSpec:
+    def episode_spec(self) -> "EpisodeSpec":
+        from fpad_bench.protocol.episodes import EpisodeSpec
+
+        track = find_track(self.track)
+        shots = track.shots[0] if self.shots is None else self.shots
+        if track.ways is None or track.episodes is None:
+            if self.ways or self.episodes or self.negatives or shots not in track.shots:
+                raise UserError(
+                    f"On the {track.name} track, the split and the data decide the episodes. "
+                    "Leave out ways, shots, episodes and negatives."
+                )
+            return EpisodeSpec(track=track.name, shots=shots, seed=self.seed, queries=self.queries)
+        count = track.episodes if self.episodes is None else self.episodes
+        in_proportion = count * track.negatives // track.episodes
         return EpisodeSpec(
-            ways=self.ways,
-            shots=self.shots,
+            track=track.name,
+            ways=track.ways if self.ways is None else self.ways,
+            shots=shots,
             seed=self.seed,
-            count=self.episodes,
-            negatives=self.negatives,
+            count=count,
+            negatives=in_proportion if self.negatives is None else self.negatives,
             queries=self.queries,
         )
+
+    @property
+    def splits(self) -> list[str | Path]:
+        """The chosen split, or each of the chosen family."""
+        if self.split:
+            return [*family_members(self.dataset, str(self.split), self.data)] or [self.split]
+        own, usual = (
+            (track.development_splits if self.queries == "training" else track.splits)[0]
+            for track in (find_track(self.track), FIVE_WAY)
+        )
+        # A user's own data set starts with the splits that `splits make` names.
+        return [*family_members(self.dataset, own, self.data)[:1]] or [f"{usual}1"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class RunSpec(EpisodeChoice):
-    """`settings` override the method's recipe. `backbone` runs on raw video, not on features."""
+    """`settings` override the method's config."""
 
-    model: str | type[Method]
+    model: "str | type[Method]"
     settings: dict[str, Any] = field(default_factory=dict)
-    backbone: str | None = None
-    #: A folder of UCF101 clips to take the supports from, on raw video.
-    supports: str | Path | None = None
-    device: str = "auto"
+    backbone: str | None = _option(str, "train on raw video, from a C3D checkpoint or random-c3d")
+    supports: str | Path | None = _option(str, "a folder of UCF101 clips to take supports from")
+    device: str = _option(str, "auto (default), cpu, cuda or cuda:N", "auto")
+
+
+def options_of(spec: type[EpisodeChoice]) -> dict[str, Mapping[str, Any]]:
+    """Each option's `kind` and `meaning`."""
+    return {option.name: option.metadata for option in fields(spec) if option.metadata}

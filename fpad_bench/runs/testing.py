@@ -1,94 +1,119 @@
-"""Putting test episodes to a method, and checking what comes back."""
+"""Putting test episodes to a method."""
 
-from collections.abc import Callable
-from functools import cache
-from itertools import groupby
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.hashing import key
 from fpad_bench.common.progress import with_progress
 from fpad_bench.methods.method import Method
-from fpad_bench.metrics.episodes import MOST_DETECTIONS, Predictions, best_of_each_episode
+from fpad_bench.metrics.episodes import Predictions, best_of_each_episode
 from fpad_bench.metrics.segments import Floats, Segments
 from fpad_bench.protocol.episodes import Episodes
 from fpad_bench.protocol.sources.base import Source
+from fpad_bench.protocol.tracks import find_track
 from fpad_bench.protocol.views import Task
+from fpad_bench.runs.answers import check_times, checked_rows
+from fpad_bench.runs.job import ClassText
+
+_BATCHED_RECHECKS = 8
 
 
-class Examiner:
-    def __init__(self, method: Method, episodes: Episodes, source: Source) -> None:
+class Tester:
+    """`text` is what the method may know of the episodes' classes."""
+
+    def __init__(
+        self, method: Method, episodes: Episodes, source: Source, text: ClassText | None = None
+    ) -> None:
         self.method, self.episodes, self.source = method, episodes, source
+        self.text = text or ClassText()
 
     def predict(self) -> Predictions:
         """All episodes, with each query and each support encoded once."""
         queries = self.episodes.queries
         order = sorted(range(len(queries)), key=queries.__getitem__)
-        support = cache(self._support)
+        is_batched = type(self.method).detect_batch is not Method.detect_batch
+        size = self.method.episodes_per_batch if is_batched else 1
+        supports = self._supports(with_progress(self._clips_of(order), "Reading supports"))
+        encode_query = lru_cache(maxsize=1)(self._query)
         rows: dict[int, Floats] = {}
-        for video, numbers in groupby(with_progress(order, "Testing"), queries.__getitem__):
-            query = self.method.encode_query(self.source.whole(video))
-            rows |= {number: self._ask(number, query, support) for number in numbers}
-        for number in (order[0], order[-1]):
-            self._refuse_memory(number, rows[number])
-        return _as_predictions({number: rows[number] for number in sorted(rows)})
+        for first in with_progress(range(0, len(order), size), "Testing"):
+            rows |= self._ask(order[first : first + size], encode_query, supports)
+        places = np.linspace(0, len(order) - 1, _BATCHED_RECHECKS if is_batched else 2)
+        for place in np.unique(places.round().astype(int)):
+            self._refuse_memory(order[place], rows[order[place]])
+        predictions = _as_predictions({number: rows[number] for number in sorted(rows)})
+        durations = np.array([self.source.duration(video) for video in queries])
+        check_times("`detect`", predictions.found, durations)
+        return predictions
 
     def from_scratch(self, number: int) -> Floats:
-        """One episode, sharing no work with any other."""
-        query = self.method.encode_query(self.source.whole(self.episodes.queries[number]))
-        return self._ask(number, query, self._support)
+        """One episode alone, sharing no work with any other."""
+        return self._ask([number], self._query, self._supports(self._clips_of([number])))[number]
 
-    def _support(self, row: int) -> Any:
-        video, start, end = self.episodes.clips[row]
-        return self.method.encode_support(self.source.whole(video).cut(start, end))
+    def _clips_of(self, numbers: Sequence[int]) -> list[int]:
+        """By video, so that each is read once."""
+        used = np.unique(self.episodes.supports[numbers]).tolist()
+        return sorted(used, key=self.episodes.clips.__getitem__)
 
-    def _ask(self, number: int, query: Any, support: Callable[[int], Any]) -> Floats:
-        episodes = self.episodes
-        names = [episodes.classes[index] for index in episodes.offered[number]]
-        task = Task(
-            query,
-            [[support(row) for row in rows] for rows in episodes.supports[number].tolist()],
-            key("task", episodes.spec.seed, number) >> 32,
-            names if self.method.uses_text else None,
-        )
-        rows = _checked(self.method.detect(task), episodes.spec.ways, number)
-        if len(rows) > MOST_DETECTIONS:
-            found, score = best_of_each_episode(_as_predictions({number: rows}))
-            rows = np.column_stack([found.start, found.end, found.label, score])
-        return rows
+    def _supports(self, rows: Iterable[int]) -> dict[int, Any]:
+        encoded = {}
+        for row in rows:
+            video, start, end = self.episodes.clips[row]
+            encoded[row] = self.method.encode_support(self.source.whole(video).cut(start, end))
+        return encoded
+
+    def _query(self, video: str) -> Any:
+        return self.method.encode_query(self.source.whole(video))
+
+    def _ask(
+        self, numbers: Sequence[int], query: Callable[[str], Any], supports: dict[int, Any]
+    ) -> dict[int, Floats]:
+        episodes, (names, vectors) = self.episodes, self.text
+        tasks = [
+            Task(
+                query(episodes.queries[number]),
+                [[supports[row] for row in rows] for rows in episodes.supports[number].tolist()],
+                key("task", episodes.spec.seed, number) >> 32,
+                names and [names[index] for index in episodes.offered[number]],
+                None if vectors is None else vectors[episodes.offered[number]],
+            )
+            for number in numbers
+        ]
+        answers = list(self.method.detect_batch(tasks))
+        if len(answers) != len(tasks):
+            raise UserError(f"`detect_batch` gave {len(answers)} answers to {len(tasks)} tasks.")
+        return {
+            number: self._counted(checked_rows(answer, episodes.spec.ways, number), number)
+            for number, answer in zip(numbers, answers, strict=True)
+        }
+
+    def _counted(self, rows: Floats, number: int) -> Floats:
+        most = find_track(self.episodes.spec.track).most_detections
+        if most is None or len(rows) <= most:
+            return rows
+        found, score = best_of_each_episode(_as_predictions({number: rows}), most)
+        return np.column_stack([found.start, found.end, found.label, score])
 
     def _refuse_memory(self, number: int, earlier: Floats) -> None:
         again = self.from_scratch(number)
-        if again.shape != earlier.shape or not np.allclose(again, earlier, rtol=1e-4, atol=1e-6):
+        if again.shape != earlier.shape or not (
+            np.allclose(again, earlier, rtol=1e-4, atol=1e-6)
+            # Rounding in a batch can change the order of detections whose scores are close.
+            or np.allclose(_by_place(again), _by_place(earlier), rtol=1e-4, atol=1e-6)
+        ):
             raise UserError(
-                f"Episode {number} got other detections when it was asked again. A method may keep "
-                "nothing from one test episode to the next, and must draw any random numbers from "
-                "`task.seed`."
+                f"Episode {number} got other detections when it was asked again, alone. A method "
+                "may keep nothing from one test episode to the next, may let no episode of a batch "
+                "affect another, and must draw any random numbers from `task.seed`."
             )
 
 
-def _checked(answer: ArrayLike, ways: int, number: int) -> Floats:
-    place = f"In episode {number}, `detect` returned"
-    try:
-        rows = np.array(answer, np.float64)
-    except (TypeError, ValueError) as error:
-        raise UserError(f"{place} no table of numbers: {error}") from error
-    if not rows.size:
-        return rows.reshape(0, 4)
-    if rows.ndim != 2 or rows.shape[1] != 4:
-        raise UserError(f"{place} shape {rows.shape}, not rows of (start, end, label, score).")
-    start, end, label, _ = rows.T
-    good = np.isfinite(rows).all(axis=1) & (start <= end)
-    good &= (label >= 0) & (label < ways) & (label == np.floor(label))
-    if not good.all():
-        raise UserError(
-            f"{place} {rows[good.argmin()].tolist()}. A row is (start, end, label, score), all "
-            f"finite, with start <= end and a label from 0 to {ways - 1}."
-        )
-    return rows
+def _by_place(rows: Floats) -> Floats:
+    return rows[np.lexsort(rows[:, [1, 0, 2]].round(3).T)]
 
 
 def _as_predictions(rows: dict[int, Floats]) -> Predictions:

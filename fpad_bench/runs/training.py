@@ -1,8 +1,11 @@
 """Training a method, or taking the same model from the cache."""
 
+import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import safetensors
 from filelock import FileLock
 from safetensors.numpy import load_file, save
 
@@ -10,59 +13,117 @@ from fpad_bench.backbones.catalogue import backbone_for
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_bytes
 from fpad_bench.common.locations import cache_root
-from fpad_bench.methods.method import Method, Setup
+from fpad_bench.common.progress import note
+from fpad_bench.methods.method import Method, Setup, State
 from fpad_bench.protocol.training_set import training_videos
 from fpad_bench.protocol.views import Clip, TrainingSet
 from fpad_bench.runs.job import Job
 
+_CHECKSUM = "fpad_bench/checksum"
 
-def trained_method(job: Job) -> tuple[Method, bool]:
-    """The method ready to test, and whether its model was in the cache."""
+
+class Trained(NamedTuple):
+    """`log` is what training wrote to `setup.log`."""
+
+    method: Method
+    reused: bool = False
+    log: bytes = b""
+
+
+def trained_method(job: Job, retrain: bool = False) -> Trained:
     path = cache_root() / "models" / f"{job.model_id}.safetensors"
-    features = job.benchmark.inputs.features
+    checkpoint, log = path.with_suffix(".checkpoint"), path.with_suffix(".csv")
+    features, spec = job.benchmark.inputs.features, job.spec
     setup = Setup(
-        device=job.spec.device,
+        wanted_device=spec.device,
         feature_width=features.width if features else None,
-        backbone=job.spec.backbone and backbone_for(job.spec.dataset, job.spec.backbone),
-        checkpoint=path.with_suffix(".checkpoint"),
+        backbone=spec.backbone and backbone_for(spec.dataset, spec.backbone),
+        checkpoint=checkpoint,
+        log=log,
     )
     method = job.method(job.settings, setup)
     if job.method.train is Method.train:
-        return method, False
-    if job.method.state is Method.state or job.info.code_hash is None:
-        method.train(training_set(job))
-        return method, False
+        return Trained(method)
 
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
-        cached = path.exists()
-        if not cached:
-            trainee = job.method(job.settings, setup)
-            trainee.train(training_set(job))
-            save_state(trainee, path)
-    # A new model goes through the file too, so that a later run cannot score differently.
-    method.load_state(load_file(path))
-    return method, cached
+        if retrain or not job.is_reusable:
+            for earlier in (path, checkpoint, log):
+                earlier.unlink(missing_ok=True)
+        state = _cached_state(path)
+        reused = state is not None
+        if state is not None:
+            note("Reusing the model that the same code and data trained; --retrain trains it anew.")
+        else:
+            method.train(training_set(job))
+            state = _arrays(method.state())
+            if state is not None and job.is_reusable:
+                write_bytes(path, save(state, {_CHECKSUM: _checksum(state)}))
+        logged = log.read_bytes() if log.is_file() else b""
+    if state is not None:
+        # A new model is loaded like a cached one, so that a later run cannot score differently.
+        method = method if reused else job.method(job.settings, setup)
+        method.load_state(state)
+    return Trained(method, reused, logged)
 
 
-def save_state(method: Method, path: Path, metadata: dict[str, str] | None = None) -> None:
-    arrays = {name: np.asarray(value, order="C") for name, value in (method.state() or {}).items()}
-    write_bytes(path, save(arrays, metadata))
+def _cached_state(path: Path) -> dict[str, np.ndarray] | None:
+    if not path.exists():
+        return None
+    try:
+        state = load_file(path)
+        if read_metadata(path).get(_CHECKSUM) == _checksum(state):
+            return state
+    except (safetensors.SafetensorError, OSError, ValueError):
+        pass
+    note(f"The cached model {path} is damaged, and is trained again.")
+    return None
+
+
+def _arrays(state: State | None) -> dict[str, np.ndarray] | None:
+    if state is None:
+        return None
+    return {name: np.array(value, order="C") for name, value in state.items()}
+
+
+def _checksum(state: State) -> str:
+    content = hashlib.sha256()
+    for name, array in sorted(state.items()):
+        content.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return content.hexdigest()
+
+
+def save_state(method: Method, path: Path, metadata: dict[str, str]) -> None:
+    write_bytes(path, save(_arrays(method.state()) or {}, metadata))
+
+
+def read_metadata(path: Path) -> dict[str, str]:
+    try:
+        with safetensors.safe_open(path, "np") as file:
+            return file.metadata() or {}
+    except safetensors.SafetensorError:
+        return {}
 
 
 def training_set(job: Job) -> TrainingSet:
     benchmark, base = job.benchmark, job.benchmark.split.base
-    videos = training_videos(benchmark.pieces, base, benchmark.inputs.source)
+    source = benchmark.inputs.source
+    videos = training_videos(benchmark.pieces, base, source)
     if not videos:
         raise UserError(
             f"No base instance of split {benchmark.split.name} is left to train on. "
             "`data check` shows what is missing."
         )
-    names = list(base) if job.method.uses_text else None
-    source = benchmark.inputs.source
     examples: dict[str, list[Clip]] = {}
     for video in source.supports.values():
         for start, end, label in video.instances:
             examples.setdefault(label, []).append(source.whole(video.id).cut(start, end))
-    of_base = [examples[name] for name in base] if examples else None
-    return TrainingSet(videos, len(base), job.spec.ways, job.spec.seed, names, of_base)
+    return TrainingSet(
+        videos,
+        classes=len(base),
+        ways=benchmark.episodes.spec.ways,
+        seed=job.spec.seed,
+        class_names=job.base_text.names,
+        examples=[examples[name] for name in base] if examples else None,
+        class_vectors=job.base_text.vectors,
+    )

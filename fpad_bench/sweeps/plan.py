@@ -3,11 +3,12 @@
 import re
 import tomllib
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
@@ -15,31 +16,18 @@ from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import read_text
 from fpad_bench.common.locations import bundled
 from fpad_bench.methods.registry import find_method
-from fpad_bench.runs.spec import RunSpec
+from fpad_bench.runs.spec import RunSpec, options_of
 
 MOST_RUNS = 10_000
 _MOST_BYTES = 1 << 20
+_OPTIONS = {name: option["kind"] for name, option in options_of(RunSpec).items()}
 # In the order that runs are made: the last varies fastest.
-_AXES: dict[str, Any] = {
-    "dataset": str,
-    "features": str,
-    "backbone": str,
-    "supports": str,
-    "device": str,
-    "queries": Literal["test", "training"],
-    "model": str,
-    "split": str,
-    "ways": int,
-    "episodes": int,
-    "negatives": int,
-    "seed": int,
-    "shots": int,
-}
-_KEYS = ["methods", "datasets", "splits", "shots", "seeds", "features", "backbone", "ways"]
-_KEYS += ["episodes", "negatives", "queries", "supports", "device", "settings", "grid"]
+_AXES: dict[str, Any] = {"dataset": str, "features": str, "model": str} | _OPTIONS
+_PLURALS = {"split": "splits", "seed": "seeds", "track": "tracks"}
+_KEYS = ["methods", "datasets", *(_PLURALS.get(one, one) for one in _OPTIONS), "settings", "grid"]
 _FIELDS = {name.rstrip("s"): name for name in (*_AXES, "settings", "grid")} | {"method": "model"}
 
-Table = dict[str, Any]
+Toml = dict[str, Any]
 
 
 def read_plan(plan: str | Path, data: str | Path | None = None) -> list[RunSpec]:
@@ -50,13 +38,15 @@ def read_plan(plan: str | Path, data: str | Path | None = None) -> list[RunSpec]
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UserError(f'{path}: {error}. Write TOML, as in methods = ["blind"].') from error
     specs: list[RunSpec] = []
-    for number, own in enumerate(_listed(str(path), "grid", shared.pop("grid", {}), Table), 1):
+    for number, own in enumerate(_listed(str(path), "grid", shared.pop("grid", {}), Toml), 1):
         place = f"{path}, grid {number}" if own else str(path)
         own = _by_field(place, own)
         if "grid" in own:
             raise UserError(f"{place}: holds another grid. Start each with [[grid]].")
         settings = _settings(place, shared) | _settings(place, own)
         specs += _expand(place, shared | own, settings, data, MOST_RUNS - len(specs))
+    if len(specs) > MOST_RUNS:
+        raise UserError(f"{path}: more than {MOST_RUNS:,} runs. Divide the plan.")
     return specs
 
 
@@ -69,9 +59,9 @@ def _find(plan: str | Path) -> Path:
     raise UserError(f"{plan}: neither a file nor a built-in plan ({', '.join(shipped)}).")
 
 
-def _by_field(place: str, table: Table) -> Table:
+def _by_field(place: str, table: Toml) -> Toml:
     """Keys in either number and any case, as the fields of RunSpec."""
-    fields: Table = {}
+    fields: Toml = {}
     for name, value in table.items():
         field = _FIELDS.get(re.sub(r"[-_ ]", "", name.lower()).rstrip("s"))
         if field is None:
@@ -86,7 +76,7 @@ def _by_field(place: str, table: Table) -> Table:
     return fields
 
 
-def _settings(place: str, table: Table) -> Table:
+def _settings(place: str, table: Toml) -> Toml:
     settings = table.get("settings", {})
     if not isinstance(settings, dict):
         raise UserError(f"{place}: settings is one table, as in settings = {{ nms = [0.3, 0.4] }}.")
@@ -107,7 +97,7 @@ def _listed(place: str, name: str, value: Any, kind: Any) -> list[Any]:
 
 
 def _expand(
-    place: str, grid: Table, settings: Table, data: str | Path | None, room: int
+    place: str, grid: Toml, settings: Toml, data: str | Path | None, room: int
 ) -> Iterator[RunSpec]:
     if lacking := [key for key in _KEYS[:2] if _FIELDS[key.rstrip("s")] not in grid]:
         raise UserError(f"{place}: give {' and '.join(lacking)}, above any [settings] line.")
@@ -120,10 +110,11 @@ def _expand(
         raise UserError(f"{place}: more than {MOST_RUNS:,} runs. Divide the plan.")
     for choice in _combinations(axes):
         for chosen in _combinations(varied[choice["model"]]):
-            yield RunSpec(**choice, settings=chosen, data=data)
+            spec = RunSpec(**choice, settings=chosen, data=data)
+            yield from (replace(spec, split=split) for split in spec.splits)
 
 
-def _setting_axes(place: str, model: str, settings: Table) -> dict[str, list[Any]]:
+def _setting_axes(place: str, model: str, settings: Toml) -> dict[str, list[Any]]:
     """A list is several values to try, unless the setting itself takes that list."""
     if not settings:
         return {}
@@ -149,5 +140,5 @@ def _setting_axes(place: str, model: str, settings: Table) -> dict[str, list[Any
     return axes
 
 
-def _combinations(axes: dict[str, list[Any]]) -> Iterator[Table]:
+def _combinations(axes: dict[str, list[Any]]) -> Iterator[Toml]:
     return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))

@@ -11,6 +11,7 @@ import msgspec
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note, with_progress
+from fpad_bench.protocol.tracks import find_track
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.sweeps.plan import read_plan
@@ -105,8 +106,12 @@ def _data(spec: RunSpec) -> str:
     return f"{spec.dataset} ({Path(inputs).name})" if inputs else spec.dataset
 
 
+def _shots(spec: RunSpec) -> int:
+    return find_track(spec.track).shots[0] if spec.shots is None else spec.shots
+
+
 def _name(spec: RunSpec) -> str:
-    words = [spec.model, _data(spec), spec.split, f"{spec.shots}-shot seed {spec.seed}"]
+    words = [spec.model, _data(spec), spec.split, f"{_shots(spec)}-shot seed {spec.seed}"]
     words += [f"{name}={value}" for name, value in spec.settings.items()]
     return " ".join(str(word) for word in words if word)
 
@@ -114,7 +119,7 @@ def _name(spec: RunSpec) -> str:
 def _grid(specs: list[RunSpec]) -> str:
     axes: dict[str, dict[str, None]] = {}
     for spec in specs:
-        chosen = {"split": spec.split or "default", "shots": spec.shots, "seed": spec.seed}
+        chosen = {"split": spec.split or "default", "shots": _shots(spec), "seed": spec.seed}
         for name, value in (chosen | spec.settings).items():
             axes.setdefault(name, {})[str(value)] = None
     return "; ".join(f"{name} {examples(values, 8)}" for name, values in axes.items())

@@ -2,19 +2,19 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from fpad_bench.common.documents import read_document
 from fpad_bench.common.files import write_json
-from fpad_bench.common.locations import data_root
+from fpad_bench.common.locations import data_root, named_root
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION, EpisodeSpec
 from fpad_bench.runs.benchmark import Benchmark, open_benchmark
-from fpad_bench.runs.spec import EpisodeChoice
+from fpad_bench.runs.inputs import InputChoice
+from fpad_bench.runs.spec import EpisodeChoice, Queries
 
 FORMAT = "fpad_bench/episodes"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Span(msgspec.Struct):
@@ -49,12 +49,14 @@ class Episode(msgspec.Struct):
 class Origin(msgspec.Struct):
     """Where the episodes were drawn from, so that `score` can draw them again."""
 
-    data: str
+    data: str | None
     split: str
     features: str | None
 
 
 class EpisodeFile(msgspec.Struct, kw_only=True):
+    """Only the zero-shot track has `classes` and `base_classes`: the name of each label."""
+
     format: str = FORMAT
     format_version: int = FORMAT_VERSION
     protocol_version: int
@@ -64,22 +66,49 @@ class EpisodeFile(msgspec.Struct, kw_only=True):
     spec: EpisodeSpec
     fingerprint: str
     origin: Origin
+    classes: list[str] | None = None
+    base_classes: list[str] | None = None
     training: list[TrainingPiece]
     episodes: list[Episode]
 
 
-def write_episodes(dataset: str, out: str | Path, **options: Any) -> EpisodeFile:
-    """Write the episodes and the base-class training data. `options` are as for `run`."""
-    choice = EpisodeChoice(dataset=dataset, **options)
-    benchmark = open_benchmark(choice, accepted=())
+def write_episodes(
+    dataset: str,
+    out: str | Path,
+    *,
+    track: str = EpisodeChoice.track,
+    split: str | Path | None = None,
+    shots: int | None = None,
+    seed: int = EpisodeChoice.seed,
+    ways: int | None = None,
+    episodes: int | None = None,
+    negatives: int | None = None,
+    queries: Queries = EpisodeChoice.queries,
+    features: str | Path | None = None,
+    data: str | Path | None = None,
+) -> EpisodeFile:
+    """Write episodes without their truth, and the base-class data that may be trained on.
+
+    Args:
+        dataset: "thumos14", "toy", or a folder's name in the data root.
+        out: The JSON file to write.
+        track, split, shots, seed, ways, episodes, negatives, queries, data: As for `run`.
+        features: Only videos that have these features are used, as in a run on them.
+    """
+    return write_chosen(EpisodeChoice.from_arguments(locals()), Path(out))
+
+
+def write_chosen(choice: EpisodeChoice, out: Path) -> EpisodeFile:
+    benchmark = open_benchmark(choice, InputChoice((), choice.features))
     benchmark.note_missing()
+    is_shipped = benchmark.dataset.shipped and not named_root(choice.data)
     origin = Origin(
-        data=str(data_root(choice.data).resolve()),
-        split=_from_anywhere(choice.split or benchmark.split.name),
+        data=None if is_shipped else str(data_root(choice.data).resolve()),
+        split=_from_anywhere(choice.splits[0]),
         features=_from_anywhere(choice.features) if choice.features else None,
     )
     document = describe(benchmark, origin)
-    write_json(Path(out), document)
+    write_json(out, document)
     return document
 
 
@@ -115,6 +144,8 @@ def describe(benchmark: Benchmark, origin: Origin) -> EpisodeFile:
         spec=episodes.spec,
         fingerprint=fingerprint,
         origin=origin,
+        classes=episodes.classes if benchmark.track.is_zero_shot else None,
+        base_classes=benchmark.split.base if benchmark.track.is_zero_shot else None,
         training=training,
         episodes=listed,
     )

@@ -4,23 +4,28 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.common.hashing import digest
+from fpad_bench.common.files import check_writable
 from fpad_bench.common.progress import note
 from fpad_bench.data.alignment import check_seconds
+from fpad_bench.data.names import canonical_id, find_id, label_key
 from fpad_bench.data.predictions import read_predictions
 from fpad_bench.metrics.episodes import Predictions, best_of_each_episode
-from fpad_bench.metrics.segments import Segments
+from fpad_bench.metrics.segments import Indices, Segments
 from fpad_bench.protocol.leakage import leakage_of
-from fpad_bench.results.result import Features, MethodInfo, Run, result_path
+from fpad_bench.protocol.tracks import find_track
+from fpad_bench.results.result import Features, MethodInfo, Run
+from fpad_bench.runs.answers import check_times
 from fpad_bench.runs.benchmark import Benchmark, open_benchmark
-from fpad_bench.runs.inputs import open_inputs
-from fpad_bench.runs.run import save_run
+from fpad_bench.runs.inputs import InputChoice, Inputs, open_inputs
+from fpad_bench.runs.saving import Submission, score_and_save
 from fpad_bench.runs.spec import EpisodeChoice
 from fpad_bench.tools.episode_file import EpisodeFile, describe, read_episodes
+
+_UNDECLARED = Features(name="undeclared", backbone="undeclared", pretrained_on=[])
 
 
 def score_episodes(
@@ -28,54 +33,74 @@ def score_episodes(
     predictions: str | Path,
     *,
     name: str | None = None,
+    revision: int | None = None,
+    track: str | None = None,
     features: str | Path | None = None,
     pretrained_on: Sequence[str] = (),
     data: str | Path | None = None,
     out: str | Path = "results",
 ) -> Run:
-    """Save a self-reported result for the method `name`, by default the predictions' file name.
+    """Score predictions for an episode file, and save a self-reported result.
 
-    The lineage is that of the `features` it used plus `pretrained_on`; with neither, it is unknown.
+    Args:
+        episodes: The file from `write_episodes`.
+        predictions: Detections, with an episode's id as the video and a support's place as the
+            label. On the zero-shot track, the video's own id and the class's name will do too.
+        name: The method's name; by default the predictions' file name.
+        revision: Results with one name and revision are one entry on a board.
+        track: The file says which it is; if given, it must agree.
+        features: The features that the method used, for their lineage.
+        pretrained_on: What else it was pretrained on, a text encoder included. With neither this
+            nor `features`, and on the zero-shot track without this, the lineage is unknown.
+        data: The data root, if it has moved.
+        out: The results folder.
     """
     document = read_episodes(Path(episodes))
+    if track and find_track(track).name != document.spec.track:
+        raise UserError(f"{episodes}: holds episodes of the track {document.spec.track}.")
     benchmark = _drawn_again(Path(episodes), document, data)
-    found = best_of_each_episode(_aligned(Path(predictions), document, benchmark))
+    aligned = _aligned(Path(predictions), document, benchmark)
+    found = best_of_each_episode(aligned, benchmark.track.most_detections)
 
-    used = Features(name="undeclared", backbone="undeclared", pretrained_on=[])
-    folder = None
+    inputs = Inputs(benchmark.inputs.source)
     if features is not None:
-        choice = EpisodeChoice(dataset=document.dataset, features=features)
-        _, opened, folder = open_inputs(benchmark.dataset, choice, ("features",))
-        used = opened or used
+        inputs = open_inputs(benchmark.dataset, InputChoice(("features",), features))
+    used, zero_shot = inputs.features or _UNDECLARED, benchmark.track.is_zero_shot
     declared = [str(Path(one).resolve()) if Path(one).is_file() else one for one in pretrained_on]
-    lineage = used.pretrained_on + (declared or ["unknown"] * (features is None))
-    leakage = leakage_of(benchmark.split, lineage, folder)
-    used = msgspec.structs.replace(used, pretrained_on=lineage)
-
-    method, spec = MethodInfo(name=name or Path(predictions).stem), document.spec
-    content = hashlib.sha256(np.array([*found.found, found.score]).tobytes()).hexdigest()
-    described = [method, used, leakage, benchmark.split_info, benchmark.episode_info]
-    run_id = digest([content, msgspec.to_builtins(described)])
-    split = benchmark.split.name
-    path = result_path(
-        Path(out), document.dataset, split, method.name, spec.shots, spec.seed, run_id
+    if not declared and (features is None or zero_shot):
+        declared = ["unknown"]
+    lineage = list(dict.fromkeys(used.pretrained_on + declared))
+    name = name or Path(predictions).stem
+    submission = Submission(
+        benchmark=benchmark,
+        origin="self-reported",
+        method=MethodInfo(name=name, revision=revision, uses_text=zero_shot),
+        features=replace(used, pretrained_on=lineage),
+        leakage=leakage_of(benchmark.split, lineage, inputs.folder),
+        inputs_hash=hashlib.sha256(np.array([*found.found, found.score]).tobytes()).hexdigest(),
     )
-    details = {"id": run_id, "method": method, "features": used, "leakage": leakage, "times": None}
-    return save_run(path, benchmark, found, origin="self-reported", **details)
+    check_writable(submission.path(Path(out)).parent)
+    return score_and_save(submission, found, None, Path(out))
 
 
 def _drawn_again(path: Path, document: EpisodeFile, data: str | Path | None) -> Benchmark:
-    origin, spec = document.origin, msgspec.structs.asdict(document.spec)
+    origin, spec = document.origin, document.spec
+    is_drawn = find_track(spec.track).episodes is not None
     choice = EpisodeChoice(
         dataset=document.dataset,
         data=data or origin.data,
         split=origin.split,
         features=origin.features,
-        episodes=spec.pop("count"),
-        **spec,
+        track=spec.track,
+        shots=spec.shots,
+        seed=spec.seed,
+        queries=spec.queries,
+        ways=spec.ways if is_drawn else None,
+        episodes=spec.count if is_drawn else None,
+        negatives=spec.negatives,
     )
-    benchmark = open_benchmark(choice, accepted=())
-    if describe(benchmark, origin) != document:
+    benchmark = open_benchmark(choice, InputChoice((), origin.features))
+    if replace(describe(benchmark, origin), format_version=document.format_version) != document:
         raise UserError(
             f"{path}: the data in {benchmark.dataset.folder} does not give these episodes. Either "
             "the file was edited, or the annotations, split or missing videos have changed since."
@@ -85,29 +110,54 @@ def _drawn_again(path: Path, document: EpisodeFile, data: str | Path | None) -> 
 
 def _aligned(path: Path, document: EpisodeFile, benchmark: Benchmark) -> Predictions:
     found, episodes = read_predictions(path), benchmark.episodes
+    videos = benchmark.dataset.training | benchmark.dataset.test
+    numbers = _episode_numbers(path, found.video_names, document, benchmark)
+    slots = _slots(path, found.label_names, document)
+    queries = [videos[name] for name in episodes.queries]
+    # The last entry serves the videos that are no query.
+    durations = np.array([*(video.duration or np.nan for video in queries), np.nan])
+    last_ends = np.array([*(max(one.end for one in video.instances) for video in queries), np.nan])
+    lengths = episodes.truth.end - episodes.truth.start
+    check_seconds(path, found, durations[numbers], last_ends[numbers], lengths)
+    if silent := len(episodes) - len(set(numbers) - {-1}):
+        note(f"{path}: {silent:,} episode(s) are absent; their instances count as missed.")
+    segments = Segments(numbers[found.video], slots[found.label], found.start, found.end)
+    if not (kept := segments.video >= 0).all():
+        note(f"{path}: {(~kept).sum():,} detections are left out: their videos are no queries.")
+    check_times(path, segments.take(kept), durations)
+    return Predictions(segments.take(kept), found.score[kept])
+
+
+def _episode_numbers(
+    path: Path, names: list[str], document: EpisodeFile, benchmark: Benchmark
+) -> Indices:
+    """-1 for a test video that holds no novel class, where videos stand for episodes."""
     number_of = {episode.id: number for number, episode in enumerate(document.episodes)}
-    if strays := [name for name in found.video_names if name.lower() not in number_of]:
+    of_video: dict[str, int] = {}
+    if document.classes:
+        of_video = dict.fromkeys(benchmark.dataset.test, -1)
+        of_video |= {episode.query: number for number, episode in enumerate(document.episodes)}
+    numbers = {
+        name: number_of.get(name.lower(), of_video.get(find_id(canonical_id(name), of_video) or ""))
+        for name in names
+    }
+    if strays := [name for name, number in numbers.items() if number is None]:
         raise UserError(
             f"{path}: made for other episodes, or not keyed by episode id. It has "
             f"{examples(strays, 3)}; the episode file has {examples(number_of, 3)}."
         )
-    slot_of = {
-        text: slot for slot in range(episodes.spec.ways) for text in (f"{slot}", f"{slot}.0")
-    }
-    if strays := [name for name in found.label_names if name not in slot_of]:
+    return np.array([numbers[name] for name in names], np.int64)
+
+
+def _slots(path: Path, labels: list[str], document: EpisodeFile) -> Indices:
+    ways = document.spec.ways
+    slot_of = {text: slot for slot in range(ways) for text in (f"{slot}", f"{slot}.0")}
+    slot_of |= {label_key(name): slot for slot, name in enumerate(document.classes or ())}
+    slots = {label: slot_of.get(label, slot_of.get(label_key(label))) for label in labels}
+    if strays := [label for label, slot in slots.items() if slot is None]:
+        among = "`classes`, or its name" if document.classes else "supports"
         raise UserError(
-            f"{path}: a label is a class's place in the episode's supports, from 0 to "
-            f"{episodes.spec.ways - 1}, unlike {examples(strays)}."
+            f"{path}: a label is a class's place, from 0 to {ways - 1}, in the episode's {among}; "
+            f"unlike {examples(strays)}."
         )
-    numbers = np.array([number_of[name.lower()] for name in found.video_names], np.int64)
-    slots = np.array([slot_of[name] for name in found.label_names], np.int64)
-    videos = benchmark.dataset.training | benchmark.dataset.test
-    queries = [videos[name] for name in episodes.queries]
-    durations = np.array([video.duration or np.nan for video in queries])
-    last_ends = np.array([max(one.end for one in video.instances) for video in queries])
-    lengths = episodes.truth.end - episodes.truth.start
-    check_seconds(path, found, durations[numbers], last_ends[numbers], lengths)
-    if silent := len(episodes) - len(set(numbers)):
-        note(f"{path}: {silent:,} episode(s) are absent; their instances count as missed.")
-    segments = Segments(numbers[found.video], slots[found.label], found.start, found.end)
-    return Predictions(segments, found.score)
+    return np.array([slots[label] for label in labels], np.int64)

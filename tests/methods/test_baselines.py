@@ -6,7 +6,7 @@ from fpad_bench.methods.registry import BUILT_IN
 from fpad_bench.protocol.views import Rows
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
-from fpad_bench.runs.testing import Examiner
+from fpad_bench.runs.testing import Tester
 from fpad_bench.runs.training import trained_method
 from tests import tiny as tiny_data
 
@@ -50,11 +50,11 @@ def test_each_method_finds_plain_novel_classes_that_blind_cannot(name, options, 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_shared_encodings_change_no_detection(name, options):
     method, benchmark = trained(name, options)
-    examiner = Examiner(method, benchmark.episodes, benchmark.inputs.source)
-    found, score = examiner.predict()
+    tester = Tester(method, benchmark.episodes, benchmark.inputs.source)
+    found, score = tester.predict()
     for number in (3, 17):
         rows = np.column_stack([found.start, found.end, found.label, score])[found.video == number]
-        assert np.array_equal(rows, examiner.from_scratch(number))
+        assert np.array_equal(rows, tester.from_scratch(number))
 
 
 @pytest.mark.parametrize("name", SEEING)
@@ -73,6 +73,6 @@ def test_each_of_fpads_thresholds_drops_detections(threshold, options):
     counts = []
     for value in (0, 0.99):
         method, benchmark = trained("fpad", options, **{threshold: value})
-        examiner = Examiner(method, benchmark.episodes, benchmark.inputs.source)
-        counts.append(len(examiner.from_scratch(0)))
+        tester = Tester(method, benchmark.episodes, benchmark.inputs.source)
+        counts.append(len(tester.from_scratch(0)))
     assert counts[0] > counts[1]

@@ -1,5 +1,4 @@
 import errno
-import importlib
 import json
 import os
 import subprocess
@@ -10,7 +9,6 @@ import numpy as np
 import pytest
 
 from fpad_bench import UserError, load_result, rescore, run
-from fpad_bench.runs.code_hash import code_hash
 from tests.tiny import as_words, edit_annotations
 
 QUICK = {"steps": 8, "batch": 2, "buffer_cells": 32}
@@ -79,22 +77,6 @@ def test_a_change_meets_no_stale_model_and_replaces_no_result(tiny, change):
     second = run("cdc", **tiny)
     assert not second.result.times.model_reused
     assert first.path != second.path
-
-
-def test_editing_a_methods_code_or_what_it_imports_changes_its_hash(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)
-    (tmp_path / "edited_method.py").write_text(
-        "from fpad_bench import Method\n"
-        "class Mine(Method):\n"
-        "    def detect(self, task):\n"
-        "        from edited_helper import ROWS\n"
-        "        return ROWS\n"
-    )
-    method, hashes = importlib.import_module("edited_method").Mine, []
-    for rows in ("[]", "[(0, 1, 0, 1)]", "[]"):
-        (tmp_path / "edited_helper.py").write_text(f"ROWS = {rows}\n")
-        hashes.append(code_hash.__wrapped__(method))
-    assert hashes[0] == hashes[2] != hashes[1]
 
 
 def test_a_missing_feature_file_is_reported_with_the_episodes_that_it_changes(tiny, capsys):

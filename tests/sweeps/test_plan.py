@@ -18,7 +18,13 @@ def plan(tmp_path):
 
 def test_grids_start_from_the_top_and_multiply(plan):
     specs = plan(START + "seeds = [0, 1]\n[[grid]]\nshots = [1, 5]\n[[grid]]\nseeds = 7")
-    assert [(one.seed, one.shots) for one in specs] == [(0, 1), (0, 5), (1, 1), (1, 5), (7, 1)]
+    assert [(one.seed, one.episode_spec.shots) for one in specs] == [
+        (0, 1),
+        (0, 5),
+        (1, 1),
+        (1, 5),
+        (7, 1),
+    ]
 
 
 def test_a_list_is_one_value_for_a_setting_that_takes_lists(plan):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from functools import partial
 
 from fpad_bench.common.hashing import digest
 from fpad_bench.data.dataset import Dataset
@@ -33,14 +34,17 @@ class FeatureSource(Source):
         low = math.ceil(start / stride - 1e-9)
         high = None if end == math.inf else max(math.floor((end - window) / stride + 1e-9) + 1, 0)
         rows, end = slice(low, high), min(end, self.duration(video))
-        if start >= end or (rows != slice(0, None) and not len(self._features.load(video)[rows])):
+        if start >= end or not range(self._features.shape(video)[0])[rows]:
             return None
         return self._clip(video, start, end, rows)
 
     def _clip(self, video: str, start: float, end: float, rows: slice) -> Clip:
         stride, window = self._features.grid(video)
         first = rows.start * stride + window / 2 - start
-        return Clip(end - start, lambda: Rows(self._features.load(video)[rows], first, stride))
+        return Clip(end - start, partial(self._rows, video, rows, first, stride))
+
+    def _rows(self, video: str, rows: slice, first: float, stride: float) -> Rows:
+        return Rows(self._features.load(video)[rows], first, stride)
 
 
 class BlindSource(FeatureSource):

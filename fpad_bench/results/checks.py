@@ -1,0 +1,172 @@
+"""Deriving again all that a result states and that follows from the rest of it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from fpad_bench.common.documents import schema_faults
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.locations import bundled
+from fpad_bench.metrics.scores import THRESHOLDS, Scores
+from fpad_bench.metrics.segments import Indices
+from fpad_bench.protocol.episodes import EpisodeSpec, draw_classes, fingerprint_of
+from fpad_bench.protocol.tracks import find_track
+from fpad_bench.results.analysis import REPLICATE_STEP, TIOU, assess
+from fpad_bench.results.record import load_record
+from fpad_bench.results.result import Result, Run, result_id
+from fpad_bench.splits.split import published_folder, read_split
+
+_TOLERANCE = 1e-9
+_FILE_NAME = re.compile(r".*-(\d+)shot-seed(\d+)-([0-9a-f]{12})")
+
+
+def faults_of(runs: Sequence[Run]) -> list[str]:
+    """What the JSON files alone show to be wrong, each with its file's path."""
+    faults = [f"{run.path}: {fault}." for run in runs for fault in _own_faults(run)]
+    first: dict[object, Run] = {}
+    for run in runs:
+        spec = run.result.episodes
+        other = first.setdefault((run.result.dataset, spec.fingerprint), run)
+        twin = other.result.episodes
+        # Zero-shot episodes are the same for every seed, and a few others can be so by chance.
+        is_seeded = spec.shots and spec.count >= 10
+        if spec.shots != twin.shots or (is_seeded and spec.seed != twin.seed):
+            faults.append(f"{run.path}: has the episodes of {other.path}, of other shots or seed.")
+    return faults
+
+
+def refuse_faulty(runs: Sequence[Run]) -> None:
+    if faults := faults_of(runs):
+        listed = "\n".join(faults[:10])
+        raise UserError(
+            f"{len(faults):,} fault(s) in the results, which were edited or damaged. "
+            f"Run them again, or leave them out.\n{listed}"
+        )
+
+
+def submission_faults(run: Run) -> list[str]:
+    """The slower checks: the published schema, and the predictions if they lie beside it."""
+    faults = schema_faults(run.path, bundled("reports") / "result.schema.json")
+    if run.path.with_suffix(".npz").exists():
+        faults += _prediction_faults(run)
+    return [f"{run.path}: {fault}." for fault in faults]
+
+
+def _own_faults(run: Run) -> Iterator[str]:
+    result, spec = run.result, run.result.episodes
+    for name, scores in asdict(result.metrics).items():
+        if scores and (fault := _score_fault(result, name, scores)):
+            yield f"metrics.{name} {fault}"
+    if result.format_version > 1 and result.id != _id_of(result):
+        yield "its id does not follow from its method, split, episodes, features and leakage"
+    named = _FILE_NAME.fullmatch(run.path.stem)
+    if named and (int(named[1]), int(named[2])) != (spec.shots, spec.seed):
+        yield "its shots or seed are not those in its file name"
+    offered = _offered(result)
+    classes = sorted(result.split.novel)
+    if offered is None or any(
+        one.episode >= len(offered) or one.classes != [classes[n] for n in offered[one.episode]]
+        for one in result.analysis.examples
+    ):
+        yield "its examples are not episodes of its seed, ways and novel classes"
+    published = _published_classes(result.dataset, result.split.name)
+    if published not in (None, (result.split.base, result.split.novel)):
+        yield f"its classes are not those of the published split {result.split.name}"
+    yield from _leakage_faults(result)
+
+
+def _score_fault(result: Result, name: str, scores: Scores) -> str | None:
+    rows = [scores.map, *scores.per_class.values()]
+    if tuple(scores.tiou) != THRESHOLDS or {*map(len, rows)} != {len(THRESHOLDS)} or len(rows) < 2:
+        return "is incomplete"
+    values = np.array(rows)
+    if not 0 <= values.min() <= values.max() <= 1 + _TOLERANCE:
+        return "holds a score outside 0 to 100%"
+    if strays := scores.per_class.keys() - set(result.split.novel):
+        return f"scores {examples(sorted(strays))}, which its split does not have as novel"
+    if not _close(values[0, THRESHOLDS.index(TIOU) :].mean(), scores.average_map):
+        return "has an average_map that is not the mean of its thresholds"
+    if name != "episode" and not _close(values[1:].mean(axis=0), values[0]):
+        return "has a map that is not the mean of its classes"
+    if name != "positives":
+        replicates = result.analysis.replicates(name)
+        slack = np.ptp(replicates) / 2 + 2 * REPLICATE_STEP
+        if not replicates.min() - slack <= scores.at(TIOU) <= replicates.max() + slack:
+            return "lies far outside its own bootstrap replicates"
+    return None
+
+
+def _leakage_faults(result: Result) -> Iterator[str]:
+    leakage = result.leakage
+    close = [name for name, one in leakage.relations.items() if one not in ("related", "none")]
+    is_clean = not (close or leakage.doubts) and leakage.relations.keys() == {*result.split.novel}
+    if sorted(close) != sorted(leakage.overlapping) or (
+        (leakage.status == "overlapping") != bool(close)
+        or (leakage.status == "controlled" and not is_clean)
+    ):
+        yield "its leakage status does not follow from its classes' relations"
+
+
+def _prediction_faults(run: Run) -> Iterator[str]:
+    result, record = run.result, load_record(run.path)
+    stated = result.episodes.fingerprint, sorted(result.split.novel)
+    found = fingerprint_of(record.hashes, result.protocol_version), record.classes
+    offered = _offered(result)
+    if stated != found or offered is None or not np.array_equal(offered, record.offered):
+        yield "its predictions are of other episodes"
+    metrics, analysis = assess(record, result.ranking_tiou)
+    for name, scores in asdict(result.metrics).items():
+        # Version 1 has no `positives`.
+        if (scores or result.format_version > 1) and not _close(getattr(metrics, name), scores):
+            yield f"metrics.{name} is not what its predictions score"
+    for name in ("pooled", "episode", "ranked"):
+        shifts = analysis.replicates(name) - result.analysis.replicates(name)
+        if np.abs(shifts).max() > 1.5 * REPLICATE_STEP:
+            yield f"analysis.{name} is not what its predictions give"
+    for name in ("videos", "errors", "examples"):
+        if getattr(analysis, name) != getattr(result.analysis, name):
+            yield f"analysis.{name} is not what its predictions give"
+
+
+def _id_of(result: Result) -> str:
+    described = result.split, result.episodes, result.features, result.leakage, result.training
+    return result_id(result.inputs_hash or "", result.dataset, result.method, *described)
+
+
+def _offered(result: Result) -> Indices | None:
+    spec, classes = result.episodes, tuple(sorted(result.split.novel))
+    if spec.ways > len(classes):
+        return None
+    if find_track(spec.track).ways is None:
+        return np.tile(np.arange(len(classes)), (spec.count, 1))
+    return _drawn(classes, replace(spec, fingerprint=""))
+
+
+@cache
+def _drawn(classes: tuple[str, ...], spec: EpisodeSpec) -> Indices:
+    return draw_classes(list(classes), spec)[2]
+
+
+@cache
+def _published_classes(dataset: str, name: str) -> tuple[list[str], list[str]] | None:
+    files: dict[tuple[str, str], Path] = {
+        (path.parent.name, path.stem): path for path in published_folder().glob("*/*.json")
+    }
+    split = read_split(files[dataset, name]) if (dataset, name) in files else None
+    return split and (split.base, split.novel)
+
+
+def _close(first: object, second: object) -> bool:
+    if isinstance(first, msgspec.Struct) and isinstance(second, msgspec.Struct):
+        return _close(asdict(first), asdict(second))
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(_close(first[k], second[k]) for k in first)
+    if first is None or second is None:
+        return first is second
+    one, other = np.asarray(first), np.asarray(second)
+    return one.shape == other.shape and np.allclose(one, other, rtol=0, atol=_TOLERANCE)

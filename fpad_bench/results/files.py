@@ -1,0 +1,60 @@
+"""Finding result files: the user's, and the published ones that ship with the package."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from fpad_bench.common.documents import read_json
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import read_bytes
+from fpad_bench.common.locations import bundled
+from fpad_bench.results.result import FORMAT, Result, Run, load_result, result_path
+
+Places = str | Path | Iterable[str | Path]
+
+
+def find_runs(places: Places) -> list[Run]:
+    """Results in these files and folders. Other JSON in a folder is passed over."""
+    given = [Path(one) for one in ([places] if isinstance(places, str | Path) else places)]
+    paths: dict[Path, Path] = {}
+    for place in (one.expanduser() for one in given):
+        found = _results_in(place) if place.is_dir() else [place]
+        paths |= {path.resolve(): path for path in found}
+    if not paths:
+        names = ", ".join(map(str, given))
+        raise UserError(f"No result files in {names}. `run` and `sweep` write them.")
+    return [Run(load_result(path), path) for path in paths.values()]
+
+
+def _results_in(folder: Path) -> list[Path]:
+    files = sorted(folder.rglob("[!.]*.json"))
+    # A report keeps copies of results, which must not outlive their originals.
+    reports = {path.parent for path in files if path.name == "report.json"} - {folder}
+    return [path for path in files if reports.isdisjoint(path.parents) and _is_result(path)]
+
+
+def _is_result(path: Path) -> bool:
+    """A damaged result counts as one, so that it is refused rather than left out."""
+    if f'"{FORMAT}"'.encode() not in read_bytes(path):
+        return path.with_suffix(".npz").exists() and not path.stat().st_size
+    content = read_json(path, object)
+    return isinstance(content, dict) and content.get("format") == FORMAT
+
+
+def published_runs() -> list[Run]:
+    paths = sorted(bundled("reports").rglob("*shot-seed*.json"))
+    return [Run(load_result(path), path) for path in paths]
+
+
+def published_twin(result: Result) -> Result | None:
+    """The published result of the same entry on the same episodes and features."""
+    spec = result.episodes
+    names = result.dataset, result.split.name, result.method.name
+    like = result_path(bundled("reports"), *names, spec.shots, spec.seed, "")
+    candidates = map(load_result, sorted(like.parent.glob(f"{like.stem}*.json")))
+    return next((one for one in candidates if _what_ran(one) == _what_ran(result)), None)
+
+
+def _what_ran(result: Result) -> object:
+    features = result.features and result.features.hash
+    training = result.training and result.training.hash
+    return result.origin, result.method.identity(), result.episodes, features, training

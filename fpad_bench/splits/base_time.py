@@ -1,0 +1,45 @@
+"""Which time of the training videos a split leaves to train on."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
+
+from fpad_bench.data.records import Instance, Video
+
+
+class Piece(NamedTuple):
+    """A stretch free of other than base classes. `end` is infinite at the video's own end."""
+
+    video: str
+    start: float
+    end: float
+    instances: list[Instance]
+
+
+def base_pieces(videos: Iterable[Video], base: Collection[str]) -> list[Piece]:
+    """Cut out the time of every other class; a base instance that loses any time is dropped."""
+    pieces = []
+    for video in sorted(videos):
+        wanted = sorted(one for one in video.instances if one.label in base)
+        cuts = sorted(one for one in video.instances if one.label not in base)
+        for start, end in _gaps(cuts):
+            if whole := [one for one in wanted if start <= max(one.start, 0) and one.end <= end]:
+                pieces.append(Piece(video.id, start, end, whole))
+    return pieces
+
+
+def lost_instances(videos: Collection[Video], base: Collection[str]) -> dict[str, tuple[int, int]]:
+    """For each base class, how many of its instances the cuts take, and how many it had."""
+    had = Counter(one.label for video in videos for one in video.instances)
+    kept = Counter(one.label for piece in base_pieces(videos, base) for one in piece.instances)
+    return {name: (had[name] - kept[name], had[name]) for name in sorted(base)}
+
+
+def _gaps(cuts: list[Instance]) -> Iterator[tuple[float, float]]:
+    start = 0.0
+    for cut in cuts:
+        if cut.start > start:
+            yield start, cut.start
+        start = max(start, cut.end)
+    yield start, math.inf
