@@ -52,7 +52,7 @@ class LearnedMethod(Method):
         settings = self.settings
         with self._threads(), torch.random.fork_rng(devices=[]):
             self._initialise(data.seed)
-            self.trunk.fit(data)
+            data = self.trunk.fit(data) or data
             self.network.train()
             optimiser = self._optimiser()
             checkpoint = Checkpoint(self.setup.checkpoint, self.network, optimiser)
