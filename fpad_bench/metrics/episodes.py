@@ -81,9 +81,14 @@ def match_episodes(offered: Indices, truth: Segments, predictions: Predictions) 
 
 
 def episode_metrics(
-    offered: Indices, truth: Segments, predictions: Predictions, class_names: Sequence[str]
+    offered: Indices,
+    truth: Segments,
+    predictions: Predictions,
+    class_names: Sequence[str],
+    most: int | None = MOST_DETECTIONS,
 ) -> Metrics:
-    return score_matched(match_episodes(offered, truth, predictions), class_names)
+    counted = best_of_each_episode(predictions, most)
+    return score_matched(match_episodes(offered, truth, counted), class_names)
 
 
 def score_matched(matched: MatchedEpisodes, class_names: Sequence[str]) -> Metrics:

@@ -39,7 +39,7 @@ class Record(NamedTuple):
         )
 
     def metrics(self) -> Metrics:
-        return episode_metrics(self.offered, self.truth, self.predictions, self.classes)
+        return episode_metrics(self.offered, self.truth, self.predictions, self.classes, most=None)
 
 
 def save_record(result_path: Path, record: Record) -> None:
@@ -74,5 +74,5 @@ def load_record(result_path: str | Path) -> Record:
 
 
 def rescore(result_path: str | Path) -> Metrics:
-    """A run's metrics, computed again from its stored predictions."""
+    """A run's metrics, computed again from the predictions beside its result file."""
     return load_record(result_path).metrics()

@@ -129,7 +129,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
 def _settings(spec: RunSpec, method: type[Method], overrides: dict[str, Any]) -> MethodSettings:
     settings = settings_for(method, spec.dataset, overrides, video=bool(spec.backbone))
     if getattr(settings, "train_shots", None) == 0:
-        return msgspec.structs.replace(settings, train_shots=spec.episode_spec.shots)
+        return msgspec.structs.replace(settings, train_shots=spec.shot_count)
     return settings
 
 

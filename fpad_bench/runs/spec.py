@@ -50,11 +50,14 @@ class EpisodeChoice:
         return cls(**{name: arguments[name] for name in names if arguments.get(name) is not None})
 
     @property
+    def shot_count(self) -> int:
+        return find_track(self.track).shots[0] if self.shots is None else self.shots
+
+    @property
     def episode_spec(self) -> "EpisodeSpec":
         from fpad_bench.protocol.episodes import EpisodeSpec
 
-        track = find_track(self.track)
-        shots = track.shots[0] if self.shots is None else self.shots
+        track, shots = find_track(self.track), self.shot_count
         if track.ways is None or track.episodes is None:
             if self.ways or self.episodes or self.negatives or shots not in track.shots:
                 raise UserError(

@@ -1,26 +1,20 @@
 """Every run of a plan that has no result yet, on this machine or on a Dask cluster."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import partial
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.files import check_writable
 from fpad_bench.common.progress import note, with_progress
-from fpad_bench.protocol.tracks import find_track
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
+from fpad_bench.sweeps.cluster import run_on_cluster
+from fpad_bench.sweeps.local import run_locally
 from fpad_bench.sweeps.plan import read_plan
-from fpad_bench.sweeps.worker import Order, Workplace, run_group
-
-_CONNECT_SECONDS = 10
-
-Group = list[Order]
-Errors = dict[Path, str]
+from fpad_bench.sweeps.worker import CallerPaths, Group, PlannedRun
 
 
 class Outcome(msgspec.Struct):
@@ -41,16 +35,30 @@ def sweep(
     scheduler: str | None = None,
     dry_run: bool = False,
 ) -> list[Outcome]:
-    """Show the plan, then run it: `jobs` at once, or on the Dask cluster at `scheduler`."""
+    """Check and show a plan, then make each of its runs that has no result yet.
+
+    Args:
+        plan: A TOML file, or the name of a built-in plan.
+        out: The results folder.
+        data: The data root.
+        jobs: How many runs to make at once, each in a process of one thread.
+        scheduler: The address of a Dask cluster to run on, in place of this machine.
+        dry_run: Stop after showing the plan.
+
+    Returns:
+        Each run's name, status, result file and error.
+    """
     if jobs < 1:
         raise UserError(f"jobs must be at least 1, not {jobs}.")
     specs, out = plan if isinstance(plan, list) else read_plan(plan, data), Path(out)
     outcomes, groups = _planned(specs, out)
     if dry_run or not groups:
         return outcomes
-    out.mkdir(parents=True, exist_ok=True)
-    work = partial(run_group, place=Workplace.here(out))
-    finished = _on_cluster(work, groups, scheduler) if scheduler else _locally(work, groups, jobs)
+    check_writable(out)
+    paths = CallerPaths.here(out)
+    finished = (
+        run_on_cluster(groups, paths, scheduler) if scheduler else run_locally(groups, paths, jobs)
+    )
     waiting = {Path(one.path): one for one in outcomes if one.path and one.status == "planned"}
     for done, (path, error) in enumerate((run for ended in finished for run in ended.items()), 1):
         outcome = waiting[path]
@@ -81,7 +89,7 @@ def _planned(specs: list[RunSpec], out: Path) -> tuple[list[Outcome], list[Group
                 name, "kept" if path.exists() else "planned", str(path)
             )
             if outcome.status == "planned":
-                groups.setdefault(job.model_id, []).append(Order(name, spec, path))
+                groups.setdefault(job.model_id, []).append(PlannedRun(name, spec, path))
         rows.setdefault(f"{spec.model} on {_data(spec)}", []).append((spec, outcome))
     refusals = Counter(one.error for one in outcomes.values() if one.error)
     if refusals.total() == len(outcomes):
@@ -106,12 +114,14 @@ def _data(spec: RunSpec) -> str:
     return f"{spec.dataset} ({Path(inputs).name})" if inputs else spec.dataset
 
 
-def _shots(spec: RunSpec) -> int:
-    return find_track(spec.track).shots[0] if spec.shots is None else spec.shots
-
-
 def _name(spec: RunSpec) -> str:
-    words = [spec.model, _data(spec), spec.split, f"{_shots(spec)}-shot seed {spec.seed}"]
+    words = [spec.model, _data(spec), spec.split, f"{spec.shot_count}-shot seed {spec.seed}"]
+    # Every run needs a name of its own, or one that cannot start would hide another.
+    words += [
+        f"{name}={getattr(spec, name)}"
+        for name in ("track", "queries", "ways", "episodes", "negatives", "supports", "device")
+        if getattr(spec, name) != getattr(RunSpec, name)
+    ]
     words += [f"{name}={value}" for name, value in spec.settings.items()]
     return " ".join(str(word) for word in words if word)
 
@@ -119,35 +129,7 @@ def _name(spec: RunSpec) -> str:
 def _grid(specs: list[RunSpec]) -> str:
     axes: dict[str, dict[str, None]] = {}
     for spec in specs:
-        chosen = {"split": spec.split or "default", "shots": _shots(spec), "seed": spec.seed}
+        chosen = {"split": spec.split or "default", "shots": spec.shot_count, "seed": spec.seed}
         for name, value in (chosen | spec.settings).items():
             axes.setdefault(name, {})[str(value)] = None
     return "; ".join(f"{name} {examples(values, 8)}" for name, values in axes.items())
-
-
-def _locally(work: Callable[[Group], Errors], groups: list[Group], jobs: int) -> Iterator[Errors]:
-    # Each thread only waits for a process. These threads, unlike an executor's, allow Ctrl-C.
-    with ThreadPool(min(jobs, len(groups))) as pool:
-        yield from pool.imap_unordered(work, groups)
-
-
-def _on_cluster(
-    work: Callable[[Group], Errors], groups: list[Group], scheduler: str
-) -> Iterator[Errors]:
-    try:
-        from distributed import Client, as_completed
-    except ImportError as error:
-        raise UserError("--scheduler needs Dask: pip install distributed.") from error
-    try:
-        client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise UserError(f"No Dask scheduler answers at {scheduler}: {error}") from error
-    with client:
-        if not client.nthreads():
-            note("Waiting for a worker to join.")
-        tasks = {client.submit(partial(work, group), pure=False): group for group in groups}
-        for task in as_completed(tasks, loop=client.loop):
-            try:
-                yield task.result()
-            except Exception as error:
-                yield {order.path: f"{type(error).__name__}: {error}" for order in tasks[task]}

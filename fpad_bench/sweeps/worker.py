@@ -1,37 +1,41 @@
-"""Runs that share a model, in a process of their own.
-
-A crash then costs one run, and no two runs share a random generator or a GPU context, whether the
-caller is a local thread or a Dask worker.
-"""
+"""A process that makes runs. A crash in it costs one run, and the next gets a new process."""
 
 import os
-import pickle
-import subprocess
-import sys
 import threading
+import time
 import traceback
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+import loky
+import psutil
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.common.progress import note
+from fpad_bench.common.progress import labelled
+from fpad_bench.methods.registry import BUILT_IN
+from fpad_bench.runs.benchmark import Opened
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.run import execute
 from fpad_bench.runs.spec import RunSpec
 
-_ENDED = "\0ended "
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _PASSED_ON = ("FPAD_BENCH_DATA", "FPAD_BENCH_CACHE")
+# The data that a worker process read last.
+_opened: dict[object, Opened] = {}
 
 
-class Order(NamedTuple):
+class PlannedRun(NamedTuple):
     name: str
     spec: RunSpec
     path: Path
 
 
-class Workplace(NamedTuple):
+#: Runs that share a model, and each run's error, or "" for none.
+Group = list[PlannedRun]
+Errors = dict[Path, str]
+
+
+class CallerPaths(NamedTuple):
     """What a worker on another machine needs to read paths as the caller does."""
 
     out: Path
@@ -39,65 +43,71 @@ class Workplace(NamedTuple):
     environment: dict[str, str]
 
     @classmethod
-    def here(cls, out: Path) -> "Workplace":
+    def here(cls, out: Path) -> Self:
         return cls(out, Path.cwd(), {k: v for k, v in os.environ.items() if k in _PASSED_ON})
 
 
-def run_group(orders: list[Order], place: Workplace) -> dict[Path, str]:
-    """Each run's error, or "" for none."""
-    errors: dict[Path, str] = {}
-    while left := [order for order in orders if order.path not in errors]:
-        with subprocess.Popen(
-            [sys.executable, "-u", "-m", __spec__.name],
-            cwd=place.folder,
-            env=_ONE_THREAD | os.environ | place.environment,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-        ) as child:
-            assert child.stdin and child.stdout
-            with suppress(BrokenPipeError):
-                child.stdin.write(pickle.dumps((left, place.out)))
-                child.stdin.flush()
-            for line in child.stdout:
-                text, ended, error = line.decode(errors="replace").rstrip("\r\n").partition(_ENDED)
-                if text:
-                    note(f"  {left[0].name}: {text}" if left else text)
-                if ended:
-                    errors[left.pop(0).path] = error
-            child.wait()
-        if left:
-            errors[left[0].path] = f"Its process died, with status {child.returncode}."
-    return errors
+class Worker:
+    """`gpu` is the only GPU that its process sees."""
+
+    def __init__(self, paths: CallerPaths, gpu: str | None = None) -> None:
+        threads = {name: os.environ.get(name, one) for name, one in _ONE_THREAD.items()}
+        own_gpu = {} if gpu is None else {"CUDA_VISIBLE_DEVICES": gpu}
+        self._paths, self._environment = paths, threads | paths.environment | own_gpu
+        self._pool: loky.ProcessPoolExecutor | None = None
+
+    def run_group(self, group: Group) -> Errors:
+        errors = {planned.path: self._run(planned) for planned in group}
+        # An outside method could keep something in its module for the next model.
+        if any(planned.spec.model not in BUILT_IN for planned in group):
+            self.stop()
+        return errors
+
+    def stop(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.shutdown(kill_workers=True)
+
+    def _run(self, planned: PlannedRun) -> str:
+        self._pool = self._pool or loky.ProcessPoolExecutor(
+            1, env=self._environment, initializer=_start, initargs=(self._paths.folder, os.getpid())
+        )
+        try:
+            return self._pool.submit(_make_run, planned, self._paths.out).result()
+        except loky.BrokenProcessPool as error:
+            self.stop()
+            return f"Its process died. {' '.join(str(error).split())}"
 
 
-def _carry_out(order: Order, out: Path) -> str:
+def _start(folder: Path, caller: int) -> None:
+    os.chdir(folder)
+    # The caller's stdout is for its own result.
+    os.dup2(2, 1)
+    threading.Thread(target=_end_with, args=[psutil.Process(caller)], daemon=True).start()
+
+
+def _end_with(caller: psutil.Process) -> None:
     try:
-        if not order.path.exists():
-            job = prepare(order.spec)
-            if job.path(out) != order.path:
-                return "The data, code or libraries are not those that the plan was made with."
-            execute(job, out)
+        while caller.is_running() and caller.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    finally:
+        os._exit(1)
+
+
+def _make_run(planned: PlannedRun, out: Path) -> str:
+    spec = planned.spec
+    if (data := (spec.dataset, spec.data, spec.features, spec.backbone)) not in _opened:
+        _opened.clear()
+    try:
+        with labelled(planned.name):
+            if not planned.path.exists():
+                job = prepare(spec, _opened.setdefault(data, {}))
+                if job.path(out) != planned.path:
+                    return "The data, code or libraries are not those that the plan was made with."
+                execute(job, out)
     except (UserError, OSError) as error:
         return str(error)
     except Exception as error:
         traceback.print_exc()
         return f"{type(error).__name__}: {error}"
     return ""
-
-
-def _end_with_the_caller() -> None:
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(1)
-
-
-def _serve() -> None:
-    orders, out = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_the_caller, daemon=True).start()
-    for order in orders:
-        note(_ENDED + " ".join(_carry_out(order, out).split()))
-
-
-if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
-        _serve()

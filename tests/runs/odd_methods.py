@@ -26,6 +26,8 @@ class Fragile(Method):
         print("a method may print", end="")
         if self.settings.fault == "raise":
             raise RuntimeError("out of luck")
+        if self.settings.fault == "tell gpu":
+            raise RuntimeError(os.environ["CUDA_VISIBLE_DEVICES"])
         if self.settings.fault == "die":
             os._exit(9)
         return [(0, end, 0, 1) for end in self.settings.spans]

@@ -1,10 +1,12 @@
 import json
 import os
+import queue
 import signal
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,8 +15,9 @@ from filelock import FileLock
 from fpad_bench import load_result, run
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
+from fpad_bench.sweeps import local
 from fpad_bench.sweeps.sweep import sweep
-from fpad_bench.sweeps.worker import Order, Workplace, run_group
+from fpad_bench.sweeps.worker import CallerPaths, PlannedRun, Worker
 
 STALLING = "tests.runs.odd_methods:Stalling"
 
@@ -64,14 +67,16 @@ def test_a_run_that_cannot_start_raises_or_dies_does_not_stop_the_rest(plan, cli
     grids = '[[grid]]\nways = 50\n[[grid]]\nsettings.fault = ["raise", "die", "none"]'
     status, out, _ = cli("sweep", plan(f'methods = "tests.runs.odd_methods:Fragile"\n{grids}'))
     assert status == 1
-    assert all(words in out for words in ("50-way", "out of luck", "status 9", "1 done, 3 failed"))
+    assert all(words in out for words in ("50-way", "out of luck", "EXIT(9)", "1 done, 3 failed"))
     assert cli("sweep", plan('methods = "blnd"'))[0] == 2
 
 
 def test_a_worker_refuses_a_run_that_is_not_the_planned_one(plan, tiny):
     spec = RunSpec(model="blind", dataset="tiny", split=tiny["split"])
     path = prepare(spec).path(Path("results")).with_name("other.json")
-    errors = run_group([Order("blind", spec, path)], Workplace.here(Path("results")))
+    worker = Worker(CallerPaths.here(Path("results")))
+    errors = worker.run_group([PlannedRun("blind", spec, path)])
+    worker.stop()
     assert "not those that the plan was made with" in errors[path]
 
 
@@ -108,3 +113,48 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(plan):
         os.kill(victim, signal.SIGKILL)
         assert [one.status for one in running.result(120)] == ["done"] * 3
     assert scores("cluster") == scores("local")
+
+
+def test_a_cluster_that_has_lost_all_its_workers_says_so(plan, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    notes = queue.SimpleQueue()
+    monkeypatch.setattr("fpad_bench.sweeps.cluster.note", notes.put)
+    path = plan(f'methods = "{STALLING}"')
+    Path("stall").touch()
+    local_only = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=1, **local_only) as cluster,
+        ThreadPoolExecutor() as pool,
+    ):
+        running = pool.submit(sweep, path, scheduler=cluster.scheduler_address)
+        stalled_parent()
+        cluster.scale(0)
+        try:
+            assert "lost all its workers, with 1 run(s) left" in notes.get(timeout=90)
+        finally:
+            cluster.scale(1)
+        assert [one.status for one in running.result(120)] == ["done"]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"backbone": "c3d.pickle"}, ["3", "5", "3"]),
+        ({"device": "cuda"}, ["3", "5", "3"]),
+        ({"backbone": "c3d.pickle", "device": "cuda:1"}, [None] * 3),
+        ({}, [None] * 3),
+    ],
+)
+def test_jobs_take_the_visible_gpus_in_turn(options, expected, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    planned = PlannedRun("", RunSpec(model="fpad", dataset="tiny", **options), Path())
+    assert local.gpus_for([[planned]], 3) == expected
+
+
+def test_a_worker_sees_only_its_own_gpu(plan, tiny):
+    spec = RunSpec(model="tests.runs.odd_methods:Fragile", dataset="tiny", split=tiny["split"])
+    spec = replace(spec, settings={"fault": "tell gpu"})
+    planned = PlannedRun("", spec, prepare(spec).path(Path("results")))
+    errors = Worker(CallerPaths.here(Path("results")), gpu="5").run_group([planned])
+    assert errors == {planned.path: "RuntimeError: 5"}
