@@ -3,9 +3,11 @@
 import argparse
 import textwrap
 from collections.abc import Iterable
+from itertools import groupby
 
 from fpad_bench.cli.shared import add_data, add_json, print_json
-from fpad_bench.tools.catalogue import catalogue
+from fpad_bench.splits.families import family_of
+from fpad_bench.tools.catalogue import Listed, catalogue
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,9 +22,12 @@ def execute(args: argparse.Namespace) -> None:
         return
     print(f"Data sets in {found.data_root}, and their splits")
     for name, listed in found.datasets.items():
-        absent = " (synthetic, drawn on first use)" if name == "toy" else " (not downloaded)"
-        print(f"  {name}{'' if listed.present else absent}")
-        _print_names(listed.splits or ["no splits yet: see `splits make`"], indent=4)
+        print(f"  {name}{_state(name, listed)}")
+        _print_names(_by_family(listed.splits) or ["no splits yet: see `splits make`"], indent=4)
+    print("\nTracks")
+    for track in found.tracks:
+        print(f"  {track.name}")
+        _print_names([f"{track.description} Splits: {', '.join(track.splits)}."], indent=4)
     print("\nMethods")
     _print_names(found.methods)
     print("\nVocabularies")
@@ -30,6 +35,20 @@ def execute(args: argparse.Namespace) -> None:
     print("\nBackbones")
     for name, meaning in found.backbones.items():
         print(f"  {name:<13}{meaning}")
+
+
+def _state(name: str, listed: Listed) -> str:
+    if name == "toy":
+        return " (synthetic)" if listed.present else " (synthetic, drawn on first use)"
+    if listed.shipped:
+        return " (shipped, with the features `reference`)"
+    return "" if listed.present else " (not downloaded)"
+
+
+def _by_family(splits: list[str]) -> list[str]:
+    """A long family is shown by its first and last split."""
+    families = [list(members) for _, members in groupby(splits, family_of)]
+    return [f"{one[0]} to {one[-1]}" if len(one) > 3 else ", ".join(one) for one in families]
 
 
 def _print_names(names: Iterable[str], indent: int = 2) -> None:

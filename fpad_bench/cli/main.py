@@ -11,8 +11,8 @@ from fpad_bench.common.errors import UserError
 
 # Each is a module here with `configure(parser)` and `execute(args)`, imported only when chosen.
 COMMANDS = {
-    "demo": "do everything on the built-in synthetic data",
-    "list": "list data sets, splits, methods, vocabularies and backbones",
+    "demo": "tour the raw-video path on built-in synthetic videos",
+    "list": "list data sets, splits, tracks, methods, vocabularies and backbones",
     "data": "download or check a data set",
     "overlap": "relate class names to a pretraining vocabulary",
     "splits": "make, show, verify, import or audit base/novel splits",

@@ -1,6 +1,6 @@
 """The interface between the harness and a method."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from time import time
 from typing import Any, ClassVar, NamedTuple
@@ -97,6 +97,14 @@ class Method:
     def encode_support(self, clip: Clip) -> Any:
         """The same for a support."""
         return clip
+
+    def encode_queries(self, clips: Sequence[Clip]) -> Iterator[Any]:
+        """`encode_query` of each clip in turn. Override it to read ahead."""
+        return map(self.encode_query, clips)
+
+    def encode_supports(self, clips: Sequence[Clip]) -> Iterator[Any]:
+        """The same for `encode_support`."""
+        return map(self.encode_support, clips)
 
     def detect(self, task: Task) -> ArrayLike:
         """Rows of (start, end, label, score), in seconds from the start of the query."""

@@ -1,7 +1,7 @@
 """Putting test episodes to a method."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from fpad_bench.metrics.segments import Floats, Segments
 from fpad_bench.protocol.episodes import Episodes
 from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.tracks import find_track
-from fpad_bench.protocol.views import Task
+from fpad_bench.protocol.views import Clip, Task
 from fpad_bench.runs.answers import check_times, checked_rows
 from fpad_bench.runs.job import ClassText
 
@@ -37,8 +37,9 @@ class Tester:
         order = sorted(range(len(queries)), key=queries.__getitem__)
         is_batched = type(self.method).detect_batch is not Method.detect_batch
         size = self.method.episodes_per_batch if is_batched else 1
-        supports = self._supports(with_progress(self._clips_of(order), "Reading supports"))
-        encode_query = lru_cache(maxsize=1)(self._query)
+        supports = self._supports(order, self.method.encode_supports)
+        encoded = self.method.encode_queries(list(map(self.source.whole, sorted(set(queries)))))
+        encode_query = lru_cache(maxsize=1)(lambda video: next(encoded))
         rows: dict[int, Floats] = {}
         for first in with_progress(range(0, len(order), size), "Testing"):
             rows |= self._ask(order[first : first + size], encode_query, supports)
@@ -52,19 +53,18 @@ class Tester:
 
     def from_scratch(self, number: int) -> Floats:
         """One episode alone, sharing no work with any other."""
-        return self._ask([number], self._query, self._supports(self._clips_of([number])))[number]
+        supports = self._supports([number], partial(map, self.method.encode_support))
+        return self._ask([number], self._query, supports)[number]
 
-    def _clips_of(self, numbers: Sequence[int]) -> list[int]:
-        """By video, so that each is read once."""
-        used = np.unique(self.episodes.supports[numbers]).tolist()
-        return sorted(used, key=self.episodes.clips.__getitem__)
-
-    def _supports(self, rows: Iterable[int]) -> dict[int, Any]:
-        encoded = {}
-        for row in rows:
-            video, start, end = self.episodes.clips[row]
-            encoded[row] = self.method.encode_support(self.source.whole(video).cut(start, end))
-        return encoded
+    def _supports(
+        self, numbers: Sequence[int], encode: Callable[[list[Clip]], Iterable[Any]]
+    ) -> dict[int, Any]:
+        """In the order of their videos, so that each is read once."""
+        clips = self.episodes.clips
+        rows = sorted(np.unique(self.episodes.supports[numbers]).tolist(), key=clips.__getitem__)
+        cuts = [self.source.whole(clips[row].video).cut(*clips[row][1:]) for row in rows]
+        encoded = with_progress(encode(cuts), "Reading supports", len(cuts))
+        return dict(zip(rows, encoded, strict=True))
 
     def _query(self, video: str) -> Any:
         return self.method.encode_query(self.source.whole(video))

@@ -10,7 +10,8 @@ from fpad_bench.sweeps.worker import CallerPaths, Errors, Group, Worker
 
 
 def run_locally(groups: list[Group], paths: CallerPaths, jobs: int) -> Iterator[Errors]:
-    workers = [Worker(paths, gpu) for gpu in gpus_for(groups, min(jobs, len(groups)))]
+    jobs = min(jobs, len(groups))
+    workers = [Worker(paths, gpu, jobs) for gpu in gpus_for(groups, jobs)]
     free: SimpleQueue[Worker] = SimpleQueue()
     for worker in workers:
         free.put(worker)

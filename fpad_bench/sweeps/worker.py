@@ -19,6 +19,7 @@ from fpad_bench.runs.run import execute
 from fpad_bench.runs.spec import RunSpec
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+_DECODERS = "FPAD_BENCH_DECODERS"
 _PASSED_ON = ("FPAD_BENCH_DATA", "FPAD_BENCH_CACHE")
 # The data that a worker process read last.
 _opened: dict[object, Opened] = {}
@@ -48,12 +49,15 @@ class CallerPaths(NamedTuple):
 
 
 class Worker:
-    """`gpu` is the only GPU that its process sees."""
+    """`gpu` is the only GPU that its process sees, and `jobs` workers share the machine's cores."""
 
-    def __init__(self, paths: CallerPaths, gpu: str | None = None) -> None:
+    def __init__(self, paths: CallerPaths, gpu: str | None = None, jobs: int = 1) -> None:
         threads = {name: os.environ.get(name, one) for name, one in _ONE_THREAD.items()}
-        own_gpu = {} if gpu is None else {"CUDA_VISIBLE_DEVICES": gpu}
-        self._paths, self._environment = paths, threads | paths.environment | own_gpu
+        self._paths, self._environment = paths, threads | paths.environment
+        if gpu is not None:
+            self._environment["CUDA_VISIBLE_DEVICES"] = gpu
+            if _DECODERS not in os.environ:
+                self._environment[_DECODERS] = str(max(loky.cpu_count() // jobs - 1, 1))
         self._pool: loky.ProcessPoolExecutor | None = None
 
     def run_group(self, group: Group) -> Errors:

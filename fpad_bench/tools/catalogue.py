@@ -5,33 +5,43 @@ from pathlib import Path
 import msgspec
 
 from fpad_bench.backbones.catalogue import BACKBONES
-from fpad_bench.common.locations import data_root
+from fpad_bench.common.locations import data_root, named_root
+from fpad_bench.data import reference
 from fpad_bench.data.cards import dataset_names
 from fpad_bench.data.toy.location import dataset_folder
 from fpad_bench.methods.registry import known_methods
 from fpad_bench.overlap.vocabularies import vocabulary_names
+from fpad_bench.protocol.tracks import TRACKS, Track
 from fpad_bench.splits.split import split_names
 
 
 class Listed(msgspec.Struct):
-    """`present` says whether the data root has the data set's annotations."""
+    """`present` says whether its annotations are at hand, and `shipped` that they come built in."""
 
     present: bool
+    shipped: bool
     splits: list[str]
 
 
 class Catalogue(msgspec.Struct):
     data_root: str
     datasets: dict[str, Listed]
+    tracks: list[Track]
     methods: list[str]
     vocabularies: list[str]
     backbones: dict[str, str]
 
 
 def catalogue(data: str | Path | None = None) -> Catalogue:
-    root = data_root(data)
-    datasets = {
-        name: Listed((dataset_folder(name, root) / "annotations").exists(), split_names(name, root))
-        for name in dict.fromkeys([*dataset_names(root), "toy"])
-    }
-    return Catalogue(str(root), datasets, list(known_methods()), vocabulary_names(), BACKBONES)
+    """The names that other calls take: data sets and their splits, tracks, methods and so on.
+
+    Args:
+        data: The data root.
+    """
+    root, datasets = data_root(data), {}
+    for name in dict.fromkeys([*dataset_names(root), "toy"]):
+        is_own = (dataset_folder(name, root) / "annotations").exists()
+        shipped = name == reference.DATASET and not is_own and not named_root(data)
+        datasets[name] = Listed(is_own or shipped, shipped, split_names(name, root))
+    tracks, methods = list(TRACKS.values()), list(known_methods())
+    return Catalogue(str(root), datasets, tracks, methods, vocabulary_names(), BACKBONES)

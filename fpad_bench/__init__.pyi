@@ -1,0 +1,43 @@
+from .backbones.checkpoints import load_c3d as load_c3d
+from .backbones.checkpoints import save_c3d as save_c3d
+from .backbones.pretraining import pretrain_c3d as pretrain_c3d
+from .common.errors import UserError as UserError
+from .data.check import check_data as check_data
+from .data.dataset import load_dataset as load_dataset
+from .data.download import download_data as download_data
+from .data.features.store import open_features as open_features
+from .methods.method import Method as Method
+from .methods.method import MethodSettings as MethodSettings
+from .methods.method import Setup as Setup
+from .overlap.tables import find_overlap as find_overlap
+from .protocol.views import Clip as Clip
+from .protocol.views import Task as Task
+from .protocol.views import TrainingSet as TrainingSet
+from .protocol.views import TrainingVideo as TrainingVideo
+from .report.build import make_report as make_report
+from .report.timeline import save_timeline as save_timeline
+from .report.verify import verify_report as verify_report
+from .results.frame import load_results as load_results
+from .results.record import rescore as rescore
+from .results.result import Result as Result
+from .results.result import Run as Run
+from .results.result import load_result as load_result
+from .results.result import result_schema as result_schema
+from .runs.run import run as run
+from .splits.audit import audit_splits as audit_splits
+from .splits.making import import_split as import_split
+from .splits.making import make_split as make_split
+from .splits.making import save_split as save_split
+from .splits.split import load_split as load_split
+from .splits.verifying import verify_splits as verify_splits
+from .studies.demo import demo as demo
+from .sweeps.sweep import sweep as sweep
+from .tools.catalogue import catalogue as catalogue
+from .tools.detect import detect as detect
+from .tools.episode_file import write_episodes as write_episodes
+from .tools.extract import extract as extract
+from .tools.score_file import score as score
+from .tools.self_reported import score_episodes as score_episodes
+
+__version__: str
+IMPORTED_AT: float
