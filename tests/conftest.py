@@ -46,3 +46,12 @@ def cli(capsys):
 def tiny(tmp_path):
     """Options for `run` on a small synthetic data set, which the test may change."""
     return tiny_data.write(tmp_path / "data") | {"out": tmp_path / "results"}
+
+
+@pytest.fixture
+def new_user(tmp_path, monkeypatch):
+    """No data root is named and the data folder is empty, so THUMOS14 is the shipped one."""
+    monkeypatch.delenv("FPAD_BENCH_DATA")
+    monkeypatch.setattr("platformdirs.user_data_dir", lambda name: str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "home"

@@ -18,7 +18,7 @@ from fpad_bench.protocol.episodes import EpisodeSpec, draw_classes, fingerprint_
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.results.analysis import REPLICATE_STEP, TIOU, assess
 from fpad_bench.results.record import load_record
-from fpad_bench.results.result import Result, Run, result_id
+from fpad_bench.results.result import Result, Run, id_of
 from fpad_bench.splits.split import published_folder, read_split
 
 _TOLERANCE = 1e-9
@@ -62,7 +62,7 @@ def _own_faults(run: Run) -> Iterator[str]:
     for name, scores in asdict(result.metrics).items():
         if scores and (fault := _score_fault(result, name, scores)):
             yield f"metrics.{name} {fault}"
-    if result.format_version > 1 and result.id != _id_of(result):
+    if result.format_version > 1 and result.id != id_of(result):
         yield "its id does not follow from its method, split, episodes, features and leakage"
     named = _FILE_NAME.fullmatch(run.path.stem)
     if named and (int(named[1]), int(named[2])) != (spec.shots, spec.seed):
@@ -131,11 +131,6 @@ def _prediction_faults(run: Run) -> Iterator[str]:
     for name in ("videos", "errors", "examples"):
         if getattr(analysis, name) != getattr(result.analysis, name):
             yield f"analysis.{name} is not what its predictions give"
-
-
-def _id_of(result: Result) -> str:
-    described = result.split, result.episodes, result.features, result.leakage, result.training
-    return result_id(result.inputs_hash or "", result.dataset, result.method, *described)
 
 
 def _offered(result: Result) -> Indices | None:

@@ -24,7 +24,8 @@ RENAMED_SINCE_VERSION_1 = {"fpad": "fpad-plus"}
 class MethodInfo(msgspec.Struct, frozen=True, kw_only=True):
     """`changed_settings` are those of `settings` that differ from the method's config.
 
-    `address` is what `run --model` takes to run it again.
+    `address` is what `run --model` takes to run it again. `pretrained_on` is the lineage of its own
+    weights and of any text encoder.
     """
 
     name: str
@@ -37,6 +38,7 @@ class MethodInfo(msgspec.Struct, frozen=True, kw_only=True):
     changed_settings: dict[str, Any] = {}
     code_hash: str | None = None
     uses_text: bool = False
+    pretrained_on: list[str] = []
 
     def identity(self, but: str = "") -> str:
         """Equal for the runs of one board entry, apart from the setting `but`."""
@@ -123,6 +125,11 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         return self.episodes.board_track
 
     @property
+    def lineage(self) -> list[str]:
+        """All that anything in the run was pretrained on."""
+        return lineage_of(self.method, self.features)
+
+    @property
     def ranking_tiou(self) -> tuple[float, ...]:
         return find_track(self.episodes.track).ranking_tiou(self.dataset)
 
@@ -137,6 +144,12 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         return summary_html(self)
 
 
+def lineage_of(method: MethodInfo, features: Features | None) -> list[str]:
+    return list(
+        dict.fromkeys([*(features.pretrained_on if features else ()), *method.pretrained_on])
+    )
+
+
 def result_id(
     inputs_hash: str,
     dataset: str,
@@ -146,13 +159,26 @@ def result_id(
     features: Features | None,
     leakage: Leakage,
     training: TrainingInfo | None,
+    origin: str,
+    synthetic: bool,
 ) -> str:
-    """Only the fields of format 2 that say what was run, so that later formats can check it."""
-    ran: list[object] = [method.identity(), split.name, split.hash, split.base, split.novel]
-    ran += [episodes.track, episodes.shots, episodes.seed, episodes.queries, episodes.fingerprint]
-    seen = features and [features.name, features.backbone, features.pretrained_on, features.hash]
-    status = [leakage.status, leakage.level, leakage.overlapping, leakage.relations]
-    return digest([inputs_hash, dataset, ran, seen, status, training and training.hash])
+    """Over named fields only, so that a later format with more of them can still check it."""
+    covered = [
+        (split, "name hash base novel"),
+        (episodes, "track ways shots seed count negatives queries fingerprint"),
+        (features, "name backbone pretrained_on hash"),
+        (leakage, "status level overlapping relations"),
+        (training, "hash"),
+    ]
+    parts = [part and [getattr(part, name) for name in names.split()] for part, names in covered]
+    return digest([inputs_hash, dataset, origin, synthetic, method.identity(), parts])
+
+
+def id_of(result: Result) -> str:
+    """The id that a result of format 2 must have."""
+    parts = result.method, result.split, result.episodes, result.features, result.leakage
+    kind = result.origin, result.synthetic
+    return result_id(result.inputs_hash or "", result.dataset, *parts, result.training, *kind)
 
 
 def result_path(
@@ -178,6 +204,7 @@ def _from_version_1(result: Result) -> Result:
             name=RENAMED_SINCE_VERSION_1.get(method.name, method.name),
             # A notebook's class had no hash, so nothing shows that two of its runs are one method.
             code_hash=method.code_hash or result.id,
+            pretrained_on=["unknown"] if method.uses_text else [],
         )
     return replace(result, method=method)
 

@@ -17,7 +17,7 @@ from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.protocol.leakage import leakage_of
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.protocol.views import Features
-from fpad_bench.results.result import MethodInfo
+from fpad_bench.results.result import MethodInfo, lineage_of
 from fpad_bench.runs.benchmark import Benchmark, Opened, open_benchmark
 from fpad_bench.runs.code_hash import code_of
 from fpad_bench.runs.inputs import InputChoice
@@ -70,18 +70,6 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         )
     settings = _settings(spec, method, spec.settings)
     values, config = msgspec.to_builtins(settings), _config_values(spec, method)
-    info = MethodInfo(
-        name=name,
-        revision=method.revision,
-        address=name if code.from_files else "",
-        description=method.description,
-        citation=method.citation,
-        reproduction=method.reproduction,
-        settings=values,
-        changed_settings={key: values[key] for key in values if values[key] != config.get(key)},
-        code_hash=code.hash,
-        uses_text=method.uses_text or (zero_shot and bool(method.inputs)),
-    )
 
     wanted = InputChoice(tuple(method.inputs), spec.features, spec.backbone, spec.supports)
     benchmark = open_benchmark(spec, wanted, opened)
@@ -94,10 +82,22 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         )
         for names in (split.base, episodes.classes)
     )
-    lineage = [*(inputs.features.pretrained_on if inputs.features else ())]
-    lineage += inputs.text.pretrained_on if maps_text and inputs.text else ()
-    lineage += ["unknown"] if method.uses_text and method.pretrained_on is None else ()
-    lineage += method.pretrained_on or ()
+    declared = method.pretrained_on
+    own_lineage = ["unknown"] if declared is None and method.uses_text else [*(declared or ())]
+    own_lineage += inputs.text.pretrained_on if maps_text and inputs.text else ()
+    info = MethodInfo(
+        name=name,
+        revision=method.revision,
+        address=name if code.from_files else "",
+        description=method.description,
+        citation=method.citation,
+        reproduction=method.reproduction,
+        settings=values,
+        changed_settings={key: values[key] for key in values if values[key] != config.get(key)},
+        code_hash=code.hash,
+        uses_text=method.uses_text or (zero_shot and bool(method.inputs)),
+        pretrained_on=own_lineage,
+    )
 
     model_id = digest(
         [
@@ -117,7 +117,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         origin="harness",
         method=info,
         features=inputs.features,
-        leakage=leakage_of(split, list(dict.fromkeys(lineage)), inputs.folder),
+        leakage=leakage_of(split, lineage_of(info, inputs.features), inputs.folder),
         inputs_hash=digest([model_id, inputs.source.digest(episodes.videos), novel_text.digest()]),
     )
     is_reusable = code.from_files and (name in BUILT_IN or method.training_files is not None)

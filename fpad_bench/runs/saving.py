@@ -50,6 +50,8 @@ class Submission:
             self.features,
             self.leakage,
             benchmark.training_info,
+            self.origin,
+            benchmark.dataset.card.synthetic,
         )
 
     def path(self, out: Path) -> Path:
