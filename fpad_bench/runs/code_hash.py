@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
+from types import FunctionType
 from typing import NamedTuple
 
 from fpad_bench import IMPORTED_AT as PACKAGE_IMPORTED_AT
@@ -47,7 +48,8 @@ def code_of(method: type[Method]) -> Code:
         if issubclass(ancestor, Method):
             read_at[_module_name(file, root)] = ancestor._defined_at
     sources = {name: _file_hash(file) for name, file in modules.items()}
-    content = [method.__qualname__, sources, list(map(_file_hash, _training_files(method)))]
+    files = list(map(_file_hash, _training_files(method)))
+    content = [method.__qualname__, sources, files, list(map(_live_values, method.__mro__[:-1]))]
     edited = [file for name, file in modules.items() if _is_edited(name, file, read_at)]
     if in_files and not edited:
         return Code(digest(content), True, [])
@@ -61,7 +63,26 @@ def _source_file(ancestor: type) -> Path | None:
     except (TypeError, OSError):
         return None
     is_plain = file.is_file() and file.suffix == ".py" and "<locals>" not in ancestor.__qualname__
-    return file if is_plain else None
+    is_typed_in = any(not Path(one.__code__.co_filename).is_file() for one in _functions(ancestor))
+    return file if is_plain and not is_typed_in else None
+
+
+def _functions(ancestor: type) -> list[FunctionType]:
+    return [one for one in vars(ancestor).values() if isinstance(one, FunctionType)]
+
+
+def _live_values(ancestor: type) -> object:
+    """What a script can vary under one file: which definition this is, and plain variables."""
+    values = {name: value for name, value in vars(ancestor).items() if not name.startswith("_")}
+    for function in _functions(ancestor):
+        code, variables = function.__code__, function.__globals__
+        values[f"{function.__name__}()"] = code.co_firstlineno
+        values |= {name: variables[name] for name in code.co_names if name in variables}
+    return {
+        name: repr(value)
+        for name, value in values.items()
+        if isinstance(value, int | float | str | Path) and not name.startswith("__")
+    }
 
 
 def _is_edited(name: str, file: Path, read_at: dict[str, float]) -> bool:

@@ -133,6 +133,15 @@ def test_notebook_classes_are_one_entry_only_if_they_are_the_same(tiny):
     assert len({first, second, entry()}) == 3
 
 
+def test_a_variable_that_is_changed_after_the_import_makes_another_entry(tiny):
+    module = importlib.import_module("mine")
+    first = run(module.Mine, **tiny).result.method
+    module.EXTRA = 4
+    second, path = run(module.Mine, **tiny)
+    assert learned(path) == 6
+    assert second.method.identity() != first.identity()
+
+
 def test_a_declared_revision_is_the_entry_whatever_the_comments(tiny):
     entries = []
     for declared in ("revision = 1", "revision = 1  # A comment.", "revision = 2"):
