@@ -5,7 +5,9 @@ from pathlib import Path
 
 from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
 from fpad_bench.common.errors import examples
+from fpad_bench.common.progress import note
 from fpad_bench.overlap.class_lists import read_class_list
+from fpad_bench.overlap.own_reviews import kept_review_files, review_folders
 from fpad_bench.overlap.relations import LEVELS, ClassOverlap
 from fpad_bench.overlap.tables import find_overlap
 from fpad_bench.overlap.vocabularies import vocabulary_names
@@ -19,6 +21,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     review = parser.add_mutually_exclusive_group()
     add_review(review)
     review.add_argument("--no-review", action="store_true", help="the matcher alone")
+    parser.add_argument(
+        "--write-review",
+        type=Path,
+        metavar="FILE",
+        help="write a review for you to confirm, with the doubtful classes first",
+    )
     add_data(parser)
     add_json(parser)
 
@@ -48,7 +56,16 @@ def execute(args: argparse.Namespace) -> None:
 
         classes = classes_of(args.dataset, args.data).names
     review = args.review or not args.no_review
-    overlap = find_overlap(classes, args.vocabulary, dataset=args.dataset, review=review)
+    options = {"dataset": args.dataset, "review": review, "root": args.data}
+    if args.write_review:
+        from fpad_bench.overlap.review_draft import write_review
+
+        path = write_review(classes, args.vocabulary, args.write_review, **options)
+        note(f"Wrote {path}. Check each class there, and set `confirmed = true`.")
+        note(_how_to_use(path, args.dataset, args.data))
+        if not args.json:
+            return
+    overlap = find_overlap(classes, args.vocabulary, **options)
     if args.json:
         print_json(overlap)
         return
@@ -61,12 +78,27 @@ def execute(args: argparse.Namespace) -> None:
     if overlap.labelled_by:
         print(f"Evidence marked [review] is: {'; '.join(overlap.labelled_by)}.")
     if unread := [row.name for row in overlap.classes if not row.understood]:
-        print(f"WordNet cannot judge {examples(unread)}. Give verdicts with --review.")
+        print(f"The matcher cannot judge {examples(unread)}.")
+    if waiting := sum(not row.reviewed for row in overlap.classes):
+        print(
+            f"{waiting} classes have no reviewed verdict, so they cannot be called clean. "
+            "--write-review FILE starts a review."
+        )
+
+
+def _how_to_use(path: Path, dataset: str | None, root: Path | None) -> str:
+    if dataset and any(map(path.samefile, kept_review_files(dataset, root))):
+        return f"Every run on {dataset} reads it there."
+    folder = review_folders(dataset, root)[0] if dataset else Path("<data root>", "<data set>")
+    return (
+        f"Then move it to {folder / 'review.toml'}, where every run reads it, or give it to "
+        "`splits make` or `splits import` as --review."
+    )
 
 
 def _row(row: ClassOverlap) -> list[str]:
     if not row.matches:
-        evidence = f"[review] {row.reason}" if row.reviewed else ""
+        evidence = f"[review] {row.reason}" if row.reason else ""
         return [row.name, "none" if row.understood else "none?", "", evidence]
     best = row.matches[0]
     closest = dict.fromkeys(match.name for match in row.matches if match.relation == row.relation)

@@ -8,6 +8,8 @@ from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import note
 from fpad_bench.overlap.relations import LEVELS
+from fpad_bench.splits.describing import closest_base
+from fpad_bench.splits.families import family_members
 from fpad_bench.splits.split import (
     Closest,
     Split,
@@ -25,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("make", _make, "draw a split: random, or controlled for the vocabularies given"),
         ("show", _show, "show a split's classes, and what each novel one is closest to"),
         ("verify", _verify, "check split files; by default, all the published ones"),
-        ("import", _import, "make a split from someone's class lists"),
+        ("import", _import, "make a split, or a family of splits, from someone's class lists"),
         ("audit", _audit, "count the novel classes of others' splits that backbones have seen"),
     ):
         parsers[name] = actions.add_parser(
@@ -38,20 +40,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for saving in (make, take):
         saving.add_argument("--dataset", required=True)
         saving.add_argument("--name", required=saving is take, help="what `run --split` calls it")
-        saving.add_argument("--out", type=Path, metavar="FILE", help="write here, not by its name")
+        saving.add_argument("--out", type=Path, metavar="PATH", help="a file, or a family's folder")
         saving.add_argument("--force", action="store_true", help="replace a split of your own")
+        saving.add_argument("--no-ties", action="store_true", help="let tied classes be parted")
+        add_review(saving)
     make.add_argument("--seed", type=int, default=1, help="default: 1")
     make.add_argument("--novel", type=int, metavar="N", help="default: the data set's usual size")
     add_vocabulary(make, required=False)
     make.add_argument("--level", choices=LEVELS, help="what counts as overlap (default: strict)")
     make.add_argument("--share", type=int, metavar="PERCENT", help="of novel classes that overlap")
-    add_review(make)
-    make.add_argument("--no-ties", action="store_true", help="let tied classes be parted")
     make.add_argument("--development", action="store_true", help="a split to tune on")
-    take.add_argument("--novel", type=Path, metavar="FILE", required=True, help="a class list")
-    take.add_argument("--base", type=Path, metavar="FILE", help="default: every other class")
+    take.add_argument(
+        "--novel",
+        type=Path,
+        nargs="+",
+        metavar="PATH",
+        required=True,
+        help="a class list; for a family, several numbered lists or a folder of *novel.txt",
+    )
+    take.add_argument(
+        "--base", type=Path, nargs="+", metavar="FILE", help="default: every other class"
+    )
+    take.add_argument("--source", default="", metavar="TEXT", help="whom the lists are credited to")
     for reading in (show, verify):
-        reading.add_argument("splits", nargs="*", metavar="SPLIT", help="a file, or a name")
+        reading.add_argument(
+            "splits", nargs="*", metavar="SPLIT", help="a file, a name or a family"
+        )
         reading.add_argument("--split", action="append", default=[], help="the same as SPLIT")
         reading.add_argument("--dataset", help="whose splits the names are; alone, all of them")
     audit.add_argument("folder", type=Path, help="holds *novel.txt lists, with *base.txt beside")
@@ -84,13 +98,25 @@ def _make(args: argparse.Namespace) -> None:
 
 
 def _import(args: argparse.Namespace) -> None:
-    from fpad_bench.splits.making import import_split
+    from fpad_bench.splits.importing import import_family, import_split
+    from fpad_bench.splits.saving import save_splits
 
-    _save(import_split(args.dataset, args.novel, args.base, name=args.name, root=args.data), args)
+    options = {"name": args.name, "review": args.review, "source": args.source, "root": args.data}
+    options["ties"] = not args.no_ties
+    [novel, *more_novel], [base, *more_base] = args.novel, args.base or [None]
+    if not (more_novel or more_base or novel.is_dir()):
+        _save(import_split(args.dataset, novel, base, **options), args)
+        return
+    family = import_family(args.dataset, args.novel, args.base, **options)
+    outs = [(split, args.out and args.out / f"{split.name}.json") for split in family]
+    paths = save_splits(outs, args.data, args.force)
+    _list([read_split(path) for path in paths], args)
+    use = "" if args.out else f" Run them all with --split {args.name}."
+    note(f"The {len(paths)} splits are in {paths[0].parent}.{use}")
 
 
 def _save(split: Split, args: argparse.Namespace) -> None:
-    from fpad_bench.splits.making import save_split
+    from fpad_bench.splits.saving import save_split
 
     path = save_split(split, args.out, root=args.data, force=args.force)
     _print(read_split(path), args)
@@ -99,16 +125,19 @@ def _save(split: Split, args: argparse.Namespace) -> None:
 
 def _show(args: argparse.Namespace) -> None:
     named = args.splits + args.split
-    if len(named) == 1:
-        [one] = named
-        _print(
-            load_split(args.dataset, one, args.data) if args.dataset else read_split(_file(one)),
-            args,
-        )
-        return
-    if named or not args.dataset:
+    if len(named) > 1 or not (named or args.dataset):
         raise UserError("Give one split to show, or just --dataset to list that data set's.")
-    splits = [read_split(path) for path in split_files(args.dataset, args.data).values()]
+    paths = _paths(named[0], args) if named else split_files(args.dataset, args.data).values()
+    splits = [
+        load_split(args.dataset, path) if args.dataset else read_split(path) for path in paths
+    ]
+    if named and len(splits) == 1:
+        _print(splits[0], args)
+    else:
+        _list(splits, args)
+
+
+def _list(splits: list[Split], args: argparse.Namespace) -> None:
     if args.json:
         print_json(splits)
         return
@@ -120,9 +149,7 @@ def _verify(args: argparse.Namespace) -> int:
     from fpad_bench.splits.verifying import verify_splits
 
     named = args.splits + args.split
-    paths = [
-        find_split(args.dataset, one, args.data) if args.dataset else _file(one) for one in named
-    ]
+    paths = [path for one in named for path in _paths(one, args)]
     if args.dataset and not named:
         paths = list(split_files(args.dataset, args.data).values())
         if not paths:
@@ -155,26 +182,38 @@ def _audit(args: argparse.Namespace) -> None:
         print(audit_page(audit), end="")
 
 
-def _file(name: str) -> Path:
+def _paths(name: str, args: argparse.Namespace) -> list[Path]:
+    """The file of a split, or those of a family."""
+    if args.dataset:
+        names = family_members(args.dataset, name, args.data) or [name]
+        return [find_split(args.dataset, one, args.data) for one in names]
     if not Path(name).is_file():
         raise UserError(f"{name}: no such file. For a split's name, give --dataset too.")
-    return Path(name)
+    return [Path(name)]
 
 
 def _print(split: Split, args: argparse.Namespace) -> None:
     if args.json:
         print_json(split)
         return
-    print(f"{split.dataset}, {split.name} ({split.hash[:12]}): {_recipe(split)}\n")
-    columns = {**split.closest_pretraining, "base classes": split.closest_base}
+    print(f"{split.dataset}, {split.name} ({split.hash[:12]}): {_recipe(split)}")
+    print(f"{split.recipe.source}\n" if split.recipe.source else "")
+    columns = {**split.closest_pretraining, "base classes": closest_base(split)}
     print_table(
         [f"novel ({len(split.novel)})", *(f"closest in {title}" for title in columns)],
-        ([name, *(_cell(column.get(name)) for column in columns.values())] for name in split.novel),
+        (
+            [name, *(_closest_text(column.get(name)) for column in columns.values())]
+            for name in split.novel
+        ),
     )
     print(f"\nbase ({len(split.base)}): {', '.join(split.base)}")
+    if split.recipe.unused:
+        print(f"unused ({len(split.recipe.unused)}): {', '.join(split.recipe.unused)}")
+    for base, novel in split.recipe.broken_ties:
+        print(f"It breaks a tie: base {base} shares its videos with novel {novel}.")
 
 
-def _cell(closest: Closest | None) -> str:
+def _closest_text(closest: Closest | None) -> str:
     if closest is None:
         return ""
     return f"{closest.relation}: {closest.name}" if closest.name else closest.relation
@@ -182,7 +221,7 @@ def _cell(closest: Closest | None) -> str:
 
 def _recipe(split: Split) -> str:
     recipe = split.recipe
-    if recipe.kind == "imported":
+    if recipe.kind == "imported" or len(recipe.added) == recipe.novel:
         return recipe.kind
     parts = [f"{recipe.share}% overlapping" if recipe.kind == "share" else recipe.kind]
     if recipe.level:

@@ -1,29 +1,53 @@
 """`python -m fpad_bench.overlap.publish` rewrites the published tables in a checkout."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import msgspec
 
 from fpad_bench.common.files import write_bytes
-from fpad_bench.overlap.tables import (
+from fpad_bench.overlap.matcher.cached import nearest_classes
+from fpad_bench.overlap.published import (
     FAMILIES,
-    Overlap,
+    Neighbour,
+    neighbours_path,
     published_review,
-    reviewed_rows,
+    review_named,
     table_path,
 )
-from fpad_bench.overlap.vocabularies import load_vocabulary, vocabulary_names
+from fpad_bench.overlap.relations import Overlap
+from fpad_bench.overlap.tables import review_credits, reviewed_rows, shortened
+from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary, vocabulary_names
+
+# All of THUMOS14. A 50/50 split of ActivityNet has no base class among so many once in a million.
+_NEIGHBOURS = 20
 
 
-def table_text(family: str, vocabulary: str) -> bytes:
-    """A class a line, so that a change of verdict is a change of one line."""
-    review = published_review(family)
-    rows = reviewed_rows(list(review.classes), load_vocabulary(vocabulary), [review])
-    credits = [review.labelled_by] if any(row.reviewed for row in rows) else []
-    empty = msgspec.json.encode(Overlap(vocabularies=[vocabulary], labelled_by=credits, classes=[]))
-    lines = b",\n".join(map(msgspec.json.encode, rows))
-    return empty.removesuffix(b"]}") + b"\n" + lines + b"\n]}\n"
+def published_tables() -> Iterator[tuple[Path, bytes]]:
+    """Each table's path and text: a class a line, so that a new verdict changes one line."""
+    for family, dataset in {family: dataset for dataset, family in FAMILIES.items()}.items():
+        classes = list(review_named(family).classes)
+        for name in vocabulary_names():
+            yield table_path(family, name), _overlap_text(dataset, classes, load_vocabulary(name))
+        yield neighbours_path(family), _neighbours_text(classes)
+
+
+def _overlap_text(dataset: str, classes: list[str], vocabulary: Vocabulary) -> bytes:
+    rows = reviewed_rows(classes, vocabulary, published_review(dataset, vocabulary))
+    credits = review_credits([rows], [vocabulary], dataset, [])
+    empty = Overlap(vocabularies=[vocabulary.name], labelled_by=credits, classes=[])
+    lines = b",\n".join(msgspec.json.encode(shortened(row)) for row in rows)
+    return msgspec.json.encode(empty).removesuffix(b"]}") + b"\n" + lines + b"\n]}\n"
+
+
+def _neighbours_text(classes: list[str]) -> bytes:
+    lines = []
+    for row in nearest_classes(classes, Vocabulary("", tuple(classes)), _NEIGHBOURS + 1):
+        others = [Neighbour(m.name, m.relation, m.score) for m in row.classes if m.name != row.name]
+        lines.append(msgspec.json.encode({row.name: others})[1:-1])
+    return b"{\n" + b",\n".join(lines) + b"\n}\n"
 
 
 if __name__ == "__main__":
-    for family in sorted(set(FAMILIES.values())):
-        for name in vocabulary_names():
-            write_bytes(table_path(family, name), table_text(family, name))
+    for path, text in published_tables():
+        write_bytes(path, text)

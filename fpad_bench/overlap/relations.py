@@ -10,6 +10,7 @@ Level = Literal["direct", "strict"]
 RELATIONS: tuple[Relation, ...] = get_args(Relation)
 LEVELS: tuple[Level, ...] = get_args(Level)
 MAX_MATCHES = 5
+OVERLAP_FORMAT = "fpad_bench/overlap"
 
 
 class Match(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -25,8 +26,9 @@ class Match(msgspec.Struct, frozen=True, omit_defaults=True):
 class ClassOverlap(msgspec.Struct, frozen=True):
     """A class's closest relation, with its best matches first.
 
-    `understood` is false when there is no match, no review and no word that WordNet knows, so
-    that `none` says nothing.
+    `reviewed` says that a review decides the relation to the whole vocabulary, not only to some of
+    its classes. `understood` is false when no review speaks of the class and the matcher cannot
+    read the names, so that `none` says nothing.
     """
 
     name: str
@@ -38,6 +40,24 @@ class ClassOverlap(msgspec.Struct, frozen=True):
 
     def overlaps(self, level: Level) -> bool:
         return overlaps(self.relation, level)
+
+
+class Overlap(msgspec.Struct, frozen=True, kw_only=True):
+    """A row for each class. `labelled_by` says whose verdicts the rows hold."""
+
+    format: str = OVERLAP_FORMAT
+    format_version: int = 1
+    vocabularies: list[str]
+    labelled_by: list[str]
+    classes: list[ClassOverlap]
+
+    @property
+    def is_reviewed(self) -> bool:
+        return all(row.reviewed for row in self.classes)
+
+
+def closest_relation(relations: Iterable[Relation]) -> Relation:
+    return min(relations, key=RELATIONS.index, default="none")
 
 
 def overlaps(relation: Relation, level: Level) -> bool:

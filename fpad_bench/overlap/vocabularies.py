@@ -79,7 +79,9 @@ def load_vocabularies(sources: VocabularySource | Sequence[VocabularySource]) ->
     several = [sources] if isinstance(sources, str | Path | Vocabulary) else sources
     loaded: dict[str, Vocabulary] = {}
     for vocabulary in dict.fromkeys(map(load_vocabulary, several)):
-        name = vocabulary.name + f"-{len(loaded) + 1}" * (vocabulary.name in loaded)
+        name = vocabulary.name
+        if name in loaded:
+            name += f"-{len(loaded) + 1}"
         loaded[name] = msgspec.structs.replace(vocabulary, name=name)
     return list(loaded.values())
 

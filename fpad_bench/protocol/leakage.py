@@ -1,32 +1,40 @@
 """Whether a run's backbone has seen its novel classes."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Literal
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PureWindowsPath
+from typing import Literal, NamedTuple, cast
 
 import msgspec
+from msgspec.structs import replace
 
 from fpad_bench.common.errors import examples
 from fpad_bench.common.progress import note
-from fpad_bench.overlap.relations import RELATIONS, Level, Relation, overlaps
-from fpad_bench.overlap.tables import FAMILIES, find_overlap
+from fpad_bench.overlap.own_reviews import own_reviews, review_folders
+from fpad_bench.overlap.published import published_rows
+from fpad_bench.overlap.relations import RELATIONS, Relation, closest_relation, overlaps
+from fpad_bench.overlap.review import Review
+from fpad_bench.overlap.tables import overlap_rows, reviewed_as
 from fpad_bench.overlap.vocabularies import (
     Vocabulary,
     built_in_name,
-    is_built_in,
     load_vocabulary,
     plain,
     vocabulary_hash,
 )
-from fpad_bench.splits.split import Split
+from fpad_bench.splits.describing import closest_base
+from fpad_bench.splits.split import Closest, Split
 
-_UNLISTED = ("unknown", "web")
+_UNLISTED = ("unknown", "web", "imagenet21k")
 
 
 class Leakage(msgspec.Struct, frozen=True):
-    """`relations` gives each novel class its closest relation to anything in the lineage, and
-    `base_relations` to the base classes. `doubts` say why the lineage is not wholly known.
-    `unreviewed` names the vocabularies that only the matcher has judged, which can miss overlaps.
+    """A run's status, and its grounds.
+
+    `relations` gives each novel class its closest relation to anything in the lineage; a class in
+    doubt has none. `base_relations` does the same for the base classes. `doubts` say what cannot
+    be judged. `reviewed` names the vocabularies against which every novel class has a verdict,
+    and `unreviewed` the others.
     """
 
     status: Literal["controlled", "overlapping", "unknown"]
@@ -36,88 +44,198 @@ class Leakage(msgspec.Struct, frozen=True):
     base_relations: dict[str, str] = {}
     doubts: list[str] = []
     unreviewed: list[str] = []
+    reviewed: list[str] = []
 
     @property
     def label(self) -> str:
         """The status as tables show it."""
         if self.status != "controlled":
             return self.status
-        return f"controlled ({self.level}{', unreviewed' * bool(self.unreviewed)})"
+        return "unknown" if self.unreviewed else f"controlled ({self.level})"
+
+
+class _Evidence(NamedTuple):
+    """What is known of one entry of a lineage. Only `reviewed` classes can be called clean."""
+
+    relations: Mapping[str, Relation]
+    reviewed: set[str]
 
 
 def leakage_of(
-    split: Split, pretrained_on: Sequence[str | Vocabulary], folder: Path | None = None
+    split: Split,
+    pretrained_on: Sequence[str | Vocabulary],
+    folder: Path | None = None,
+    root: str | Path | None = None,
 ) -> Leakage:
-    """`pretrained_on` is empty without a pretrained backbone; paths in it start at `folder`.
+    """The status of a run on this split.
 
-    A class that the lineage leaves in doubt has no entry in `relations`.
+    Args:
+        split: The run's split.
+        pretrained_on: The lineage of its features and its method; empty if nothing is pretrained.
+        folder: Where the paths in the lineage start.
+        root: The data root, under which the user may keep reviews.
     """
-    found: dict[str, list[Relation | None]] = {name: ["none"] for name in split.novel}
+    lineage = [(entry, _vocabulary(entry, split, folder)) for entry in dict.fromkeys(pretrained_on)]
+    listed = [vocabulary for _, vocabulary in lineage if vocabulary]
+    own = own_reviews(split.classes, listed, None, split.dataset, root) if listed else []
+    evidence, doubts, reviewed, unreviewed, to_review = [], [], [], [], []
+    for entry, vocabulary in lineage:
+        evidence.append(_evidence(split, vocabulary, own) if vocabulary else _Evidence({}, set()))
+        unjudged = [name for name in split.novel if name not in evidence[-1].reviewed]
+        if not vocabulary:
+            doubts.append(_unlisted_doubt(str(entry)))
+        elif unjudged:
+            unreviewed.append(_name(entry))
+            doubts.append(_unreviewed_doubt(_name(entry), unjudged))
+            if isinstance(entry, str):
+                to_review.append(built_in_name(entry) or str((folder or Path()) / entry))
+        else:
+            reviewed.append(_name(entry))
+    base: dict[str, str] = {name: one.relation for name, one in closest_base(split).items()}
+    grounds = Leakage("unknown", None, [], {}, base, doubts, unreviewed, reviewed)
+    leakage = _judged(grounds, split.novel, evidence)
+    if leakage.status == "unknown":
+        for doubt in doubts:
+            if not any(_unlisted_doubt(name) == doubt for name in _UNLISTED):
+                note(f"Leakage cannot be ruled out: {doubt}.")
+        if to_review and len(listed) == len(lineage):
+            note(_how_to_review(split.dataset, to_review, root))
+    return leakage
+
+
+def derived_leakage(
+    stored: Leakage, dataset: str, novel: Sequence[str], lineage: Sequence[str]
+) -> Leakage:
+    """A result's status again, from its own grounds and the published tables alone.
+
+    It equals what `leakage_of` gave, unless that was edited or claims more than its grounds show.
+
+    Args:
+        stored: The result's leakage.
+        dataset: The name of its data set.
+        novel: Its novel classes.
+        lineage: What its features and its method were pretrained on.
+    """
+    claimed = {n: cast(Relation, r) for n, r in stored.relations.items() if r in RELATIONS}
+    evidence = [_Evidence(claimed, set(claimed))]
     doubts, unreviewed = [], []
-    for entry in pretrained_on:
-        vocabulary = _vocabulary(entry, split, folder)
-        relations, reviewed = _relations(split, vocabulary) if vocabulary else ({}, True)
-        if vocabulary and not reviewed:
-            unreviewed.append(vocabulary.name)
-        for name in split.novel:
-            found[name].append(relations.get(name))
-        if isinstance(entry, str) and plain(entry) in _UNLISTED:
-            doubts.append(f"pretraining on {plain(entry)} data has no class list")
-        elif unjudged := [name for name in split.novel if name not in relations]:
-            doubts.append(
-                f"WordNet cannot judge {examples(unjudged)} against {vocabulary.name}"
-                if vocabulary
-                else f"{entry!r} is neither a built-in vocabulary nor a class list's path"
-            )
-            note(f"Leakage cannot be ruled out: {doubts[-1]}.")
-    closest = {name: _closest(list(filter(None, ones))) for name, ones in found.items()}
-    overlapping = [name for name, relation in closest.items() if overlaps(relation, "direct")]
-    known: dict[str, str] = {
-        name: relation
-        for name, relation in closest.items()
-        if name in overlapping or None not in found[name]
+    for entry in dict.fromkeys([*lineage, *stored.unreviewed]):
+        name, known = _name(entry), _published_evidence(entry, dataset, novel)
+        unjudged = [one for one in novel if one not in known.reviewed]
+        if plain(entry) in _UNLISTED:
+            doubts.append(_unlisted_doubt(entry))
+        elif stored.doubts or (name in stored.reviewed and name not in stored.unreviewed):
+            known = known._replace(reviewed=set(claimed))
+        elif unjudged and name not in unreviewed:
+            unreviewed.append(name)
+            doubts.append(_unreviewed_doubt(name, unjudged))
+        evidence.append(known)
+    if stored.doubts:
+        return _judged(stored, novel, evidence)
+    if not doubts and (lost := [name for name in novel if name not in claimed]):
+        doubts.append(f"no relation is recorded for {examples(lost)}")
+    return _judged(replace(stored, doubts=doubts, unreviewed=unreviewed), novel, evidence)
+
+
+def _judged(grounds: Leakage, novel: Sequence[str], evidence: Sequence[_Evidence]) -> Leakage:
+    """An overlap needs one piece of evidence, and anything less needs a verdict in every piece."""
+    closest = {
+        name: closest_relation(one.relations.get(name, "none") for one in evidence)
+        for name in novel
     }
-    base: dict[str, str] = {name: one.relation for name, one in split.closest_base.items()}
-    if overlapping or doubts:
-        status: Literal["overlapping", "unknown"] = "overlapping" if overlapping else "unknown"
-        return Leakage(status, None, overlapping, known, base, doubts, unreviewed)
-    level: Level = "direct" if "related" in known.values() else "strict"
-    return Leakage("controlled", level, [], known, base, [], unreviewed)
+    overlapping = [name for name in novel if overlaps(closest[name], "direct")]
+    relations: dict[str, str] = {
+        name: closest[name]
+        for name in novel
+        if name in overlapping or all(name in one.reviewed for one in evidence)
+    }
+    leakage = replace(grounds, level=None, overlapping=overlapping, relations=relations)
+    if overlapping or leakage.doubts:
+        return replace(leakage, status="overlapping" if overlapping else "unknown")
+    level = "direct" if "related" in relations.values() else "strict"
+    return replace(leakage, status="controlled", level=level)
 
 
 def _vocabulary(entry: str | Vocabulary, split: Split, folder: Path | None) -> Vocabulary | None:
     if isinstance(entry, Vocabulary) or built_in_name(entry):
         return load_vocabulary(entry)
     if plain(entry) == plain(split.dataset):
-        return Vocabulary(split.dataset, (*split.base, *split.novel))
+        return Vocabulary(split.dataset, tuple(split.classes))
     path = (folder or Path()) / entry
     return load_vocabulary(path) if plain(entry) not in _UNLISTED and path.is_file() else None
 
 
-def _relations(split: Split, vocabulary: Vocabulary) -> tuple[dict[str, Relation], bool]:
-    """The relations, and whether they rest on more than the matcher."""
-    if set(split.novel) <= set(vocabulary.classes) and not vocabulary.synsets:
-        return dict.fromkeys(split.novel, "same"), True
-    reviewed = _reviewed_by_its_maker(split, vocabulary)
-    if reviewed and not (split.dataset in FAMILIES and is_built_in(vocabulary)):
-        return reviewed, True
-    rows = find_overlap(split.novel, vocabulary, dataset=split.dataset).classes
-    # A split's own review can add to a published table, but cannot clear what that shows.
-    return {
-        row.name: _closest([row.relation, reviewed.get(row.name, "none")])
-        for row in rows
-        if row.understood
-    }, all(row.reviewed for row in rows)
+def _evidence(split: Split, vocabulary: Vocabulary, own: Sequence[Review]) -> _Evidence:
+    if _holds_all(vocabulary, split.novel):
+        return _Evidence(dict.fromkeys(split.novel, "same"), set(split.novel))
+    dataset = reviewed_as(split.dataset, split.classes)
+    carried = _carried_verdicts(split, vocabulary)
+    found = {}
+    if own or not carried:
+        rows = overlap_rows(split.classes, vocabulary, dataset, own)
+        found = {row.name: Closest(row.relation, reviewed=row.reviewed) for row in rows}
+    table = published_rows(dataset, vocabulary)
+    relations, reviewed = {}, set()
+    for name in split.novel:
+        opinions = [one[name] for one in (carried, found) if name in one]
+        verdicts = [one for one in opinions if one.reviewed]
+        # A user's review can add to a published table, but cannot clear what that shows.
+        published = [table[name]] if name in table else []
+        relations[name] = closest_relation(
+            [one.relation for one in verdicts or opinions] + [row.relation for row in published]
+        )
+        if verdicts or any(row.reviewed for row in published):
+            reviewed.add(name)
+    return _Evidence(relations, reviewed)
 
 
-def _reviewed_by_its_maker(split: Split, vocabulary: Vocabulary) -> dict[str, Relation]:
+def _published_evidence(entry: str, dataset: str, novel: Sequence[str]) -> _Evidence:
+    vocabulary = load_vocabulary(entry) if built_in_name(entry) else None
+    if _holds_all(vocabulary, novel) if vocabulary else plain(entry) == plain(dataset):
+        return _Evidence(dict.fromkeys(novel, "same"), set(novel))
+    table = published_rows(dataset, vocabulary) if vocabulary else {}
+    # The matcher's rows change with its releases, which must not turn a stored result false.
+    rows = [table[name] for name in novel if name in table and table[name].reviewed]
+    return _Evidence({row.name: row.relation for row in rows}, {row.name for row in rows})
+
+
+def _holds_all(vocabulary: Vocabulary, novel: Sequence[str]) -> bool:
+    return set(novel) <= set(vocabulary.classes) and not vocabulary.synsets
+
+
+def _carried_verdicts(split: Split, vocabulary: Vocabulary) -> dict[str, Closest]:
     """The relations stored in a split that was made with a review, against this very list."""
     for name, content in split.recipe.vocabularies.items():
         if split.recipe.review_hash and content == vocabulary_hash(vocabulary):
-            stored = split.closest_pretraining.get(name, {})
-            return {novel: closest.relation for novel, closest in stored.items()}
+            return split.closest_pretraining.get(name, {})
     return {}
 
 
-def _closest(relations: list[Relation]) -> Relation:
-    return min(relations, key=RELATIONS.index)
+def _name(entry: str | Vocabulary) -> str:
+    if isinstance(entry, Vocabulary):
+        return entry.name
+    return built_in_name(entry) or PureWindowsPath(entry).name  # Which knows both separators.
+
+
+def _unlisted_doubt(entry: str) -> str:
+    if plain(entry) in _UNLISTED:
+        return f"pretraining on {plain(entry)} data has no class list"
+    return f"{entry!r} is neither a built-in vocabulary nor a class list's path"
+
+
+def _unreviewed_doubt(vocabulary: str, classes: Sequence[str]) -> str:
+    return (
+        f"no reviewed verdict against {vocabulary} for {examples(classes, 3)}, and the matcher "
+        "alone can miss an overlap; `fpad-bench overlap --write-review` starts a review"
+    )
+
+
+def _how_to_review(dataset: str, vocabularies: Sequence[str], root: str | Path | None) -> str:
+    path = review_folders(dataset, root)[0] / "review.toml"
+    words = ["--dataset", dataset, "--vocabulary", *vocabularies, "--write-review", str(path)]
+    command = shlex.join(
+        ["fpad-bench", "overlap", *words, *(["--data", str(root)] if root else [])]
+    )
+    if path.exists():
+        return f"Confirm the rows of {path}, or write another review*.toml beside it: {command}"
+    return f"Write a review, confirm its rows, and run again: {command}"

@@ -11,12 +11,12 @@ import msgspec
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.data.cards import CARDS
-from fpad_bench.overlap.class_lists import read_class_list
 from fpad_bench.overlap.relations import LEVELS, Level
 from fpad_bench.overlap.tables import find_overlap
 from fpad_bench.overlap.vocabularies import VocabularySource, built_in_name, load_vocabularies
 from fpad_bench.splits.classes import classes_of
 from fpad_bench.splits.draw import broken_ties
+from fpad_bench.splits.importing import base_list_beside, listed_sides, lists_in
 
 _USUAL_VOCABULARIES = ("sports1m", "kinetics400", "kinetics600", "kinetics700", "kinetics710")
 
@@ -46,26 +46,29 @@ def audit_splits(
     dataset: str | None = None,
     root: str | Path | None = None,
 ) -> Audit:
-    """Audit each `*novel.txt` under `folder`, with the `*base.txt` beside it if there is one."""
+    """Count, for others' splits, the novel classes that backbones have seen and the broken ties.
+
+    Args:
+        folder: Holds `*novel.txt` lists at any depth, each with an optional `*base.txt` beside it.
+        vocabularies: Built-in names or class lists; by default Sports-1M and the Kinetics sets.
+        dataset: Whose splits they are; by default, the folder on each list's path that names one.
+        root: The data root.
+    """
     folder, against = Path(folder), load_vocabularies(vocabularies or _USUAL_VOCABULARIES)
     by_dataset: dict[str, list[Path]] = {}
-    for path in sorted(folder.rglob("*novel.txt")):
+    for path in lists_in(folder, "**/*novel.txt"):
         by_dataset.setdefault(dataset or _dataset_of(path), []).append(path)
-    if not by_dataset:
-        raise UserError(f"{folder}: holds no class list whose name ends in novel.txt.")
     splits, credits = [], set()
     for name, paths in by_dataset.items():
         classes = classes_of(name, root)
-        tables = {one.name: find_overlap(classes.names, one, dataset=name) for one in against}
+        tables = {
+            one.name: find_overlap(classes.names, one, dataset=name, root=root) for one in against
+        }
         for table in tables.values():
             credits.update(table.labelled_by)
             credits.update("the matcher's" for row in table.classes if not row.reviewed)
         for path in paths:
-            novel = classes.spelt(read_class_list(path), path)
-            beside = path.with_name(path.name.removesuffix("novel.txt") + "base.txt")
-            base = set(classes.names) - set(novel)
-            if beside.is_file():
-                base = set(classes.spelt(read_class_list(beside), beside))
+            base, novel = listed_sides(classes, path, base_list_beside(path))
             seen = {
                 title: {
                     level: sum(row.overlaps(level) for row in table.classes if row.name in novel)

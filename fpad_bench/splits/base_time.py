@@ -2,10 +2,13 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from fpad_bench.common.errors import examples
+from fpad_bench.common.progress import note
 from fpad_bench.data.records import Instance, Video
+from fpad_bench.splits.split import Split
 
 
 class Piece(NamedTuple):
@@ -34,6 +37,21 @@ def lost_instances(videos: Collection[Video], base: Collection[str]) -> dict[str
     had = Counter(one.label for video in videos for one in video.instances)
     kept = Counter(one.label for piece in base_pieces(videos, base) for one in piece.instances)
     return {name: (had[name] - kept[name], had[name]) for name in sorted(base)}
+
+
+def emptied_classes(losses: Mapping[str, tuple[int, int]]) -> list[str]:
+    return [name for name, (lost, had) in losses.items() if 0 < lost == had]
+
+
+def note_loss(videos: Collection[Video], split: Split) -> None:
+    losses = lost_instances(videos, set(split.base))
+    lost, had = map(sum, zip(*losses.values(), strict=True))
+    emptied = emptied_classes(losses)
+    if lost:
+        note(
+            f"{split.name}: cutting out novel time loses {lost:,} of {had:,} base instances "
+            f"({lost / had:.0%})" + (f", and all of {examples(emptied)}." if emptied else ".")
+        )
 
 
 def _gaps(cuts: list[Instance]) -> Iterator[tuple[float, float]]:

@@ -1,6 +1,7 @@
 """What a split needs to know of a data set: its classes, and which of them are tied."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from rapidfuzz import process
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.locations import data_root
 from fpad_bench.data.cards import CARDS, read_card
-from fpad_bench.data.dataset import load_dataset
+from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.overlap.vocabularies import plain
 from fpad_bench.splits.draw import find_ties
 from fpad_bench.splits.split import load_split
@@ -19,10 +20,19 @@ _RENAMED = {"playingvolleyball": "Volleyball", "volleyball": "Playing volleyball
 
 
 class Classes(NamedTuple):
+    """`data` holds the annotations, where they were read."""
+
     dataset: str
     names: list[str]
     ties: list[tuple[str, str]]
     default_novel: int
+    data: Dataset | None = None
+
+    def in_one_subset(self) -> list[str]:
+        """These cannot be novel: supports come from training videos, and queries from the test."""
+        sides = (self.data.training, self.data.test) if self.data else ()
+        held = [{i.label for video in side.values() for i in video.instances} for side in sides]
+        return [name for name in self.names if any(name not in labels for labels in held)]
 
     def spelt(self, names: Iterable[str], source: object) -> list[str]:
         """The data set's own spelling of names that differ in case, spacing or version."""
@@ -47,9 +57,17 @@ def classes_of(dataset: str, root: str | Path | None = None) -> Classes:
     return Classes(dataset, sorted(split.base + split.novel), ties, card.novel_classes or 0)
 
 
+def classes_with_data(dataset: str, root: str | Path | None = None) -> Classes:
+    """With a built-in data set's annotations too, if they are at hand."""
+    classes = classes_of(dataset, root)
+    with suppress(UserError):
+        return classes._replace(data=classes.data or load_dataset(dataset, root))
+    return classes
+
+
 def annotated_classes(dataset: str, root: str | Path | None = None) -> Classes:
     data = load_dataset(dataset, root)
     ties = find_ties([*data.training.values(), *data.test.values()]) if data.card.ties else []
     # A fifth of the classes, as on ActivityNet, but enough for a 5-way episode.
     usual = min(max(len(data.classes) // 5, 5), len(data.classes) - 1)
-    return Classes(dataset, data.classes, ties, data.card.novel_classes or usual)
+    return Classes(dataset, data.classes, ties, data.card.novel_classes or usual, data)

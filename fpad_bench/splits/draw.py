@@ -72,8 +72,8 @@ def is_possible(classes: Iterable[str], recipe: Recipe) -> bool:
 
 def follow(classes: Iterable[str], recipe: Recipe) -> list[str]:
     """The novel classes that a recipe gives."""
-    lots = pools(classes, recipe)
-    drawn = (draw_novel(groups, size, recipe.kind, recipe.seed) for groups, size in lots)
+    seed = [recipe.kind, recipe.seed, *([recipe.redraws] if recipe.redraws else [])]
+    drawn = (draw_novel(groups, size, *seed) for groups, size in pools(classes, recipe))
     return sorted(chain(recipe.added, *drawn))
 
 

@@ -18,11 +18,15 @@ Names = Annotated[list[str], msgspec.Meta(min_length=1)]
 
 
 class Closest(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A novel class's closest class in another list, and how it stands to it."""
+    """A novel class's closest class in another list, and how it stands to it.
+
+    `reviewed` says that a review decided the relation to that whole list.
+    """
 
     relation: Relation
     name: str = ""
     score: float | None = None
+    reviewed: bool = False
 
 
 class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -41,6 +45,7 @@ class Recipe(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     added: list[str] = []
     avoided: list[str] = []
     novel_from: str = ""
+    redraws: int = 0
     unused: list[str] = []
     broken_ties: list[tuple[str, str]] = []
     source: str = ""
@@ -59,6 +64,11 @@ class Split(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     closest_pretraining: dict[str, dict[str, Closest]] = {}
     closest_base: dict[str, Closest] = {}
     hash: str = ""
+
+    @property
+    def classes(self) -> list[str]:
+        """Base, novel and unused."""
+        return sorted([*self.base, *self.novel, *self.recipe.unused])
 
     def content_hash(self) -> str:
         from fpad_bench.common.hashing import digest  # Brings NumPy, which listing does without.

@@ -3,10 +3,12 @@ import json
 import pytest
 
 from fpad_bench.common.errors import UserError
+from fpad_bench.data.toy.motions import CLASSES, MOTIONS
 from fpad_bench.overlap.matcher import match as matcher
-from fpad_bench.overlap.publish import table_text
-from fpad_bench.overlap.tables import FAMILIES, find_overlap, published_review, table_path
-from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary, vocabulary_names
+from fpad_bench.overlap.publish import published_tables
+from fpad_bench.overlap.published import FAMILIES, published_review, review_named
+from fpad_bench.overlap.tables import find_overlap
+from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary
 
 MINE = Vocabulary("mine", ("decathlon", "spinning poi", "yoga"))
 
@@ -15,20 +17,34 @@ def relations(*arguments, **options):
     return {row.name: row.relation for row in find_overlap(*arguments, **options).classes}
 
 
-@pytest.mark.parametrize("family", sorted(set(FAMILIES.values())))
-def test_published_tables_are_current(family):
-    for name in vocabulary_names():
-        published = table_path(family, name).read_bytes()
-        assert published == table_text(family, name), "run python -m fpad_bench.overlap.publish"
+def test_published_tables_are_current():
+    for path, text in published_tables():
+        assert path.read_bytes() == text, "run python -m fpad_bench.overlap.publish"
 
 
 @pytest.mark.parametrize("dataset", FAMILIES)
-def test_reviews_cover_every_class_and_name_only_real_ones(dataset):
-    review = published_review(FAMILIES[dataset])
-    assert set(load_vocabulary(dataset).classes) <= set(review.classes)
-    real = {name for one in review.complete_for for name in load_vocabulary(one).classes}
-    assert {pair.name for one in review.classes.values() for pair in one.pairs()} <= real
+@pytest.mark.parametrize("name", ["sports1m", "kinetics400", "kinetics710", "imagenet1k"])
+def test_reviews_settle_every_class(dataset, name):
+    vocabulary, classes = load_vocabulary(name), load_vocabulary(dataset).classes
+    review = published_review(dataset, vocabulary)
+    assert review.settled(classes, vocabulary) == set(classes)
     assert review.labelled_by == "model-labelled"
+
+
+@pytest.mark.parametrize("dataset", FAMILIES)
+def test_an_object_is_at_most_related(dataset):
+    found = relations(load_vocabulary(dataset).classes, "imagenet1k")
+    assert set(found.values()) == {"related", "none"}
+    assert found.get("Cricket", found.get("CricketShot")) == "none"
+
+
+def test_the_toy_review_follows_the_motions():
+    review = review_named("toy")
+    assert review.lists == {"motions": list(MOTIONS)}
+    assert {name: verdict.same for name, verdict in review.classes.items()} == {
+        name: [other for other in MOTIONS if MOTIONS[other] is motion]
+        for name, motion in CLASSES.items()
+    }
 
 
 @pytest.mark.parametrize(
@@ -52,7 +68,9 @@ def test_no_review_gives_the_matcher_alone(cli):
         return next(row for row in rows if row["name"] == "FrisbeeCatch")
 
     assert frisbee()["matches"][0]["name"] == "ultimate (sport)"
-    assert frisbee("--no-review")["relation"] == "none"
+    alone = frisbee("--no-review")
+    assert not alone["reviewed"]
+    assert all("score" in match for match in alone["matches"])
 
 
 def test_a_union_takes_the_closest_relation(cli, tmp_path):
@@ -69,7 +87,7 @@ def test_a_union_takes_the_closest_relation(cli, tmp_path):
 
 
 def test_a_published_review_leaves_other_data_sets_alone():
-    assert relations(["Spinning"], "kinetics400") == {"Spinning": "broader"}
+    assert not find_overlap(["Spinning"], "kinetics400").is_reviewed
     assert relations(["Spinning"], "kinetics400", dataset="activitynet12") == {
         "Spinning": "related"
     }
@@ -79,11 +97,11 @@ def test_your_review_adds_and_strikes_matches(tmp_path):
     review = tmp_path / "review.toml"
     review.write_text(
         '[classes."high jump"]\nrelated = ["Decathlon"]\nreason = "One event of it."\n'
-        '[classes.Spinning]\nnone = ["spinning poi"]\nreason = "Indoor cycling."\n'
+        '[classes."Hot yoga"]\nnone = ["yoga"]\nreason = "A test."\n'
     )
-    names = ["HighJump", "Spinning", "Yoga"]
-    assert list(relations(names, MINE).values()) == ["none", "broader", "same"]
-    assert list(relations(names, MINE, review=review).values()) == ["related", "none", "same"]
+    rows = find_overlap(["HighJump", "Hot yoga", "Yoga"], MINE, review=review).classes
+    assert [row.relation for row in rows] == ["related", "none", "same"]
+    assert not any(row.reviewed for row in rows), "pairs say nothing of the rest of the list"
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,10 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_json
 from fpad_bench.protocol.leakage import leakage_of
 from fpad_bench.splits.draw import broken_ties, follow, is_possible
-from fpad_bench.splits.making import make_split, save_split
-from fpad_bench.splits.split import Recipe, load_split
+from fpad_bench.splits.families import family_members
+from fpad_bench.splits.making import make_split
+from fpad_bench.splits.saving import save_split
+from fpad_bench.splits.split import Recipe, find_split, load_split
 from fpad_bench.splits.verifying import verify_splits
 
 OWN = ["Biking", "Knitting", "Rowing", "Sewing", "Singing", "Welding", "Yoga", "Yawning"]
@@ -25,10 +27,10 @@ def work_elsewhere(tmp_path, monkeypatch):
 def root(tmp_path):
     """A data set of one's own, in which every Knitting video holds Sewing too."""
     rows = [(f"{side}{name}", name, side) for name in OWN for side in ("training", "test")]
-    rows += [(f"{side}Knitting", "Sewing", side) for side in ("training", "test")]
+    lines = [f"{video},1,2,{label},{side},9\n" for video, label, side in rows]
+    lines += [f"{side}Knitting,3,4,Sewing,{side},9\n" for side in ("training", "test")]
     folder = tmp_path / "root" / "mine" / "annotations"
     folder.mkdir(parents=True)
-    lines = [f"{video},1,2,{label},{side},9\n" for video, label, side in rows]
     (folder / "all.csv").write_text("video,start,end,label,subset,duration\n" + "".join(lines))
     return folder.parents[1]
 
@@ -46,6 +48,50 @@ def test_a_draw_has_its_size_and_keeps_its_ties(ties, size, seed):
     assert len(set(novel)) == size
     assert novel == follow(OWN[::-1], recipe)
     assert not broken_ties(ties, set(OWN) - set(novel), novel)
+
+
+def annotate(root, *lines):
+    with (root / "mine" / "annotations" / "all.csv").open("a") as file:
+        file.writelines(f"{line},9\n" for line in lines)
+
+
+def test_a_class_that_one_subset_lacks_is_never_novel(root, capsys):
+    annotate(root, "a,1,2,Juggling,training", "b,1,2,Skating,test")
+    for seed in range(8):
+        split = make_split("mine", seed=seed, novel=7, root=root)
+        assert {"Juggling", "Skating"} <= set(split.base)
+    assert "lack them: Juggling, Skating" in capsys.readouterr().err
+    assert verify_splits([save_split(split, root=root)], root)[0].faults == []
+    with pytest.raises(UserError, match=r"avoids Juggling, Skating\. Possible: --novel 8"):
+        make_split("mine", novel=9, root=root)
+
+
+def test_a_draw_leaves_every_base_class_something(root, capsys):
+    annotate(root, "trainingYoga,0,5,Singing,training")
+    splits = [make_split("mine", seed=n, novel=4, ties=False, root=root) for n in range(8)]
+    assert not any("Singing" in one.novel and "Yoga" in one.base for one in splits)
+    redrawn = next(one for one in splits if one.recipe.redraws)
+    first = follow(OWN, replace(redrawn.recipe, redraws=0))
+    assert ("Singing" in first, "Yoga" in first) == (True, False)
+    assert verify_splits([save_split(redrawn, root=root)], root)[0].faults == []
+    assert "all of" not in capsys.readouterr().err
+
+
+def test_the_loss_of_base_instances_is_shown(cli, root, tmp_path):
+    annotate(root, "trainingYoga,0,5,Singing,training")
+    (tmp_path / "novel.txt").write_text("Singing\nRowing\n")
+    words = ("--dataset", "mine", "--data", root)
+    error = cli("splits", "import", *words, "--novel", "novel.txt", "--name", "s")[2]
+    assert "loses 1 of 7 base instances (14%), and all of Yoga." in error
+    annotate(root, *(f"training{name},0,5,{one},training" for name in OWN for one in OWN))
+    assert "(100%), and all of" in cli("splits", "make", *words, "--no-ties")[2]
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.parametrize("development", [False, True])
+def test_annotations_at_hand_change_no_published_draw(real_data, seed, development):
+    split = make_split("thumos14", seed=seed, development=development, root=real_data)
+    assert split.novel == load_split("thumos14", split.name).novel
 
 
 def test_make_regenerates_a_published_split():
@@ -133,6 +179,67 @@ def test_import_takes_other_spellings_and_tells_of_broken_ties(cli, tmp_path):
     assert "is 'HighJump'" in cli(*words)[2]
 
 
+def test_import_can_accept_a_broken_tie(cli, tmp_path):
+    (tmp_path / "novel.txt").write_text("CliffDiving\nHighJump\n")
+    words = ("--dataset", "thumos14", "--novel", "novel.txt", "--name", "theirs")
+    assert "Doe, 2020" in cli("splits", "import", *words, "--no-ties", "--source", "Doe, 2020")[1]
+    status, out, _ = cli("splits", "verify", "theirs", "--dataset", "thumos14")
+    assert status == 0
+    assert "Base Diving is tied to novel CliffDiving; the split is kept" in out
+
+
+@pytest.mark.parametrize("as_folder", [False, True])
+def test_import_takes_a_family(cli, tmp_path, as_folder):
+    lists = {"split_2": ("HighJump", "Shotput"), "split_10": ("LongJump", "Billiards")}
+    for name, (novel, base) in lists.items():
+        (tmp_path / f"{name}.novel.txt").write_text(novel)
+        (tmp_path / f"{name}.base.txt").write_text(base)
+    files = [f"{name}.novel.txt" for name in lists] + ["--base"]
+    files += [f"{name}.base.txt" for name in reversed(lists)]
+    words = ("splits", "import", "--dataset", "thumos14", "--name", "theirs", "--novel")
+    words += tuple(["."] if as_folder else files)
+    assert cli(*words)[0] == 0
+    family = [load_split("thumos14", name) for name in family_members("thumos14", "theirs")]
+    assert [(one.name, *one.novel, *one.base) for one in family] == [
+        ("theirs_2", "HighJump", "Shotput"),
+        ("theirs_10", "LongJump", "Billiards"),
+    ]
+    assert cli("splits", "verify", "theirs", "--dataset", "thumos14")[1].count("ok  ") == 2
+
+    find_split("thumos14", "theirs_2").unlink()
+    (tmp_path / "split_10.novel.txt").write_text("PoleVault")
+    assert "--force" in cli(*words)[2]
+    assert family_members("thumos14", "theirs") == ["theirs_10"], "all or none are written"
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ("a1.txt b1.txt", "a last number of its own"),
+        ("a1.txt a.txt", "a last number of its own"),
+        ("a1.txt a2.txt --base b1.txt", "has the number 2"),
+        (".", "holds no class list"),
+    ],
+)
+def test_a_family_that_cannot_be_numbered_is_refused(cli, files, cause):
+    words = ("splits", "import", "--dataset", "thumos14", "--name", "theirs", "--novel")
+    assert cause in cli(*words, *files.split())[2]
+
+
+def test_a_better_matcher_fails_a_split_only_for_a_new_overlap(root):
+    split = make_split("mine", vocabularies="hmdb51", level="direct", novel=3, root=root)
+    assert "Biking" in split.base
+
+    def verified(**changes):
+        recipe = replace(split.recipe, table_hash="of an older matcher", **changes)
+        novel = follow(OWN, recipe)
+        old = replace(split, recipe=recipe, novel=novel, base=sorted({*OWN} - {*novel})).sealed()
+        return verify_splits([save_split(old, root=root, force=True)], root)[0]
+
+    assert (verified().faults, len(verified().notes)) == ([], 1)
+    assert "Biking is not clean" in verified(clean=["Biking", "Knitting", "Sewing"]).faults[0]
+
+
 def test_a_split_made_without_ties_verifies():
     split = make_split("thumos14", ties=False, seed=2, novel=10, name="loose")
     assert ("Diving" in split.novel) != ("CliffDiving" in split.novel)
@@ -156,7 +263,7 @@ def swapped(split, novel, base):
         (lambda s: swapped(s, "HighJump", "Diving").sealed(), "tied"),
         (lambda s: swapped(s, "HighJump", "Billiards").sealed(), "other classes"),
         (lambda s: replace(s, recipe=replace(s.recipe, table_hash="0")).sealed(), "table"),
-        (lambda s: replace(s, novel=[]).sealed(), "$.novel"),
+        (lambda s: replace(s, novel=[]).sealed(), "$.novel breaks split.schema.json"),
     ],
 )
 def test_verify_finds_each_fault(cli, tmp_path, change, fault):
