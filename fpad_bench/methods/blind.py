@@ -2,7 +2,7 @@
 
 It imagines the base instances on the query's own time axis, trusts those most that come from
 videos of a like duration and are about as long as the supports, and offers each label the
-segments that would hit the most of them.
+segments that would hit the most of them. Without supports, every label gets the same segments.
 """
 
 from functools import cache
@@ -29,6 +29,12 @@ class Blind(Method):
 
     test_settings = ("duration_bandwidth", "length_weight", "crowding")
     inputs = ()
+    zero_shot = True
+    pretrained_on = ()
+    revision = 1
+    description = "Guesses from the durations of the query and the supports. It sees no frame."
+    citation = "This benchmark; see CITATION.cff"
+    reproduction = False
 
     def train(self, data: TrainingSet) -> None:
         sizes = [len(video.labels) for video in data.videos]
@@ -66,7 +72,7 @@ class Blind(Method):
         duration, most = task.query.duration, max(MOST_DETECTIONS // len(task.supports), 1)
         rows = []
         for label, clips in enumerate(task.supports):
-            length = sum(np.log(clip.duration) for clip in clips) / len(clips)
+            length = sum(np.log(clip.duration) for clip in clips) / max(len(clips), 1)
             steps = (round(value / _LOG_STEP) * _LOG_STEP for value in (np.log(duration), length))
             chosen, hits = self._guesses(*steps, len(clips), most)
             segments = self._prior["shares"][chosen] * duration
@@ -91,7 +97,7 @@ class Blind(Method):
     def _weights(self, log_duration: float, log_length: float, shots: int) -> Floats:
         prior, settings = self._prior, self.settings
         mean, within, between = prior["log_length"]
-        trust = between / (between + within / shots)
+        trust = between / (between + within / shots) if shots else 0.0
         lengths = np.log(np.diff(prior["shares"])[:, 0]) + log_duration
         for_class = (lengths - mean - trust * (log_length - mean)) ** 2
         for_class /= within + between * (1 - trust)

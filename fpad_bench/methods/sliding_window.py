@@ -1,4 +1,4 @@
-"""Windows at several scales, scored by their cosine similarity to the supports. No training."""
+"""Windows at several scales, scored by their cosine similarity to a class. No training."""
 
 from typing import NamedTuple
 
@@ -10,15 +10,17 @@ from fpad_bench.methods.method import Method, MethodSettings
 from fpad_bench.methods.parts.prototypes import Prototype, class_means
 from fpad_bench.methods.parts.suppression import detections
 from fpad_bench.metrics.segments import Floats
-from fpad_bench.protocol.views import Clip, Task
+from fpad_bench.protocol.views import Clip, Features, Task
 
 _CANDIDATES = 3000
+# So many values stay in the processor's cache between the steps that work on them.
+_VALUES_AT_ONCE = 65_536
 
 
 class Query(NamedTuple):
     """`sums[i]` adds up the rows before `edges[i]`."""
 
-    sums: NDArray[np.float32]
+    sums: Features
     edges: Floats
     stride: float
 
@@ -29,12 +31,20 @@ class SlidingWindow(Method):
         step: Positive
         scale_penalty: Weight
         nms: Share
+        #: On the zero-shot track, this stands in for the supports' length.
+        text_seconds: Positive
+
+    zero_shot = True
+    pretrained_on = ()
+    revision = 1
+    description = "Windows at several scales, scored by their cosine to the class. No training."
+    citation = "This benchmark; see CITATION.cff"
+    reproduction = False
 
     def encode_query(self, clip: Clip) -> Query:
-        features, centres, stride = clip.features, clip.centres, clip.stride
-        sums = np.pad(features, ((1, 0), (0, 0))).cumsum(axis=0, dtype=np.float64)
+        centres, stride = clip.centres, clip.stride
         edges = np.append(centres - stride / 2, centres[-1] + stride / 2)
-        return Query(sums.astype(np.float32), edges.clip(0, clip.duration), stride)
+        return Query(_running_sums(clip.features), edges.clip(0, clip.duration), stride)
 
     def encode_support(self, clip: Clip) -> Prototype:
         return Prototype(_unit(clip.features.mean(axis=0)), clip.duration)
@@ -42,7 +52,7 @@ class SlidingWindow(Method):
     def detect(self, task: Task) -> Floats:
         settings, query = self.settings, task.query
         steps = len(query.sums) - 1
-        classes, typical = class_means(task.supports)
+        classes, typical = self._classes(task)
         scales = np.array(settings.scales)
         widths = np.rint(np.outer(typical / query.stride, scales)).clip(1, steps).astype(np.int64)
 
@@ -53,12 +63,43 @@ class SlidingWindow(Method):
         last = first + widths.ravel()[kind]
         label, scale = np.divmod(kind, len(scales))
 
-        windows = _unit(query.sums[last] - query.sums[first])
-        score = np.einsum("ij,ij->i", windows, _unit(classes)[label])
+        cosines = {}
+        for width, hop in set(zip(widths.ravel().tolist(), hops.tolist(), strict=True)):
+            kinds = np.flatnonzero(widths == width)
+            rows = _window_cosines(query.sums, width, hop, classes[kinds // len(scales)])
+            cosines.update(zip(kinds.tolist(), rows, strict=True))
+        score = np.concatenate([cosines[one] for one in range(widths.size)])
         score -= settings.scale_penalty * np.log(scales[scale]) ** 2
         best = np.argsort(-score, kind="stable")[:_CANDIDATES]
         segments = query.edges[np.column_stack([first[best], last[best]])]
         return detections(segments, label[best], score[best], settings.nms)
+
+    def _classes(self, task: Task) -> tuple[Features, Floats]:
+        """Each class's unit direction, and its typical length."""
+        if task.class_vectors is None:
+            directions, typical = class_means(task.supports)
+        else:
+            directions = task.class_vectors
+            typical = np.full(len(directions), self.settings.text_seconds)
+        return _unit(directions), typical
+
+
+def _running_sums(rows: Features) -> Features:
+    sums, total = np.zeros((len(rows) + 1, rows.shape[1]), np.float32), np.zeros(rows.shape[1])
+    # On wide rows, this loop is several times as fast as `cumsum`, and needs no float64 copy.
+    for index, row in enumerate(rows, 1):
+        total += row
+        sums[index] = total
+    return sums
+
+
+def _window_cosines(sums: Features, width: int, hop: int, classes: Features) -> Features:
+    """[classes, windows], for windows of `width` rows that start `hop` rows apart."""
+    starts, ends = sums[:-width:hop], sums[width::hop]
+    size = max(_VALUES_AT_ONCE // sums.shape[1], 1)
+    blocks = (slice(at, at + size) for at in range(0, len(starts), size))
+    windows = (_unit(ends[block] - starts[block]) for block in blocks)
+    return np.hstack([np.einsum("ij,kj->ki", some, classes) for some in windows])
 
 
 def _unit(vectors: NDArray) -> NDArray:
