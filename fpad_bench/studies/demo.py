@@ -12,7 +12,8 @@ from fpad_bench.overlap.tables import find_overlap
 from fpad_bench.overlap.vocabularies import Vocabulary
 from fpad_bench.results.result import Run
 from fpad_bench.runs.run import run
-from fpad_bench.splits.making import make_split, save_split
+from fpad_bench.splits.making import make_split
+from fpad_bench.splits.saving import save_split
 from fpad_bench.tools.extract import extract
 
 _UNTRAINED = ("blind", "sliding-window")

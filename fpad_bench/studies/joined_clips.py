@@ -6,7 +6,6 @@ tIoU 0.5, with classes sorted by the model-labelled review beside this file. Lea
 if its 95% interval lies above zero.
 """
 
-import argparse
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,9 +15,11 @@ from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.common.hashing import shuffled
 from fpad_bench.overlap.review import read_review
 from fpad_bench.runs.spec import RunSpec
-from fpad_bench.splits.making import import_split, save_split
+from fpad_bench.splits.importing import import_split
+from fpad_bench.splits.saving import save_split
+from fpad_bench.studies.command import run_as_command
 from fpad_bench.studies.joining import Clip, join_clips
-from fpad_bench.sweeps.sweep import Outcome, sweep, tally
+from fpad_bench.sweeps.sweep import Outcome, sweep
 from fpad_bench.tools.extract import extract
 
 DATASET = "joined_clips"
@@ -89,15 +90,11 @@ def chosen_clips(clips: Path) -> Iterator[Clip]:
             yield Clip(files[file], _OTHER_NAMES.get(name, name), subset, _SECONDS)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clips", type=Path, help="holds jhmdb/CLASS/ and ucf101/CLASS/")
-    parser.add_argument("work", type=Path, help="a folder for the joined videos and features")
-    parser.add_argument("out", type=Path, help="the results folder")
-    outcomes = joined_clips_study(**vars(parser.parse_args()))
-    print(tally(outcomes))
-    raise SystemExit(any(outcome.error for outcome in outcomes))
-
-
 if __name__ == "__main__":
-    main()
+    run_as_command(
+        joined_clips_study,
+        __doc__,
+        clips="holds jhmdb/CLASS/ and ucf101/CLASS/",
+        work="a folder for the joined videos and their features",
+        out="the results folder",
+    )

@@ -3,7 +3,6 @@
 `python -m fpad_bench.studies.planted_leak DIR` writes the results, and `report DIR` compares them.
 """
 
-import argparse
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,8 +14,10 @@ from fpad_bench.data.toy.motions import ALIASES, MOTIONS
 from fpad_bench.overlap.tables import find_overlap
 from fpad_bench.overlap.vocabularies import Vocabulary
 from fpad_bench.runs.spec import RunSpec
-from fpad_bench.splits.making import make_split, save_split
-from fpad_bench.sweeps.sweep import Outcome, sweep, tally
+from fpad_bench.splits.making import make_split
+from fpad_bench.splits.saving import save_split
+from fpad_bench.studies.command import run_as_command
+from fpad_bench.sweeps.sweep import Outcome, sweep
 from fpad_bench.tools.extract import extract
 
 # Backbones without the leak differ more from each other, as all their classes are drawn.
@@ -67,11 +68,7 @@ def pretraining_classes(novel: list[str], seed: int, *, leak: bool) -> list[str]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", metavar="DIR", help="the results folder")
-    outcomes = leakage_study(parser.parse_args().out)
-    print(tally(outcomes))
-    raise SystemExit(any(outcome.error for outcome in outcomes))
+    run_as_command(leakage_study, __doc__, out="the results folder")
 
 
 if __name__ == "__main__":
