@@ -2,17 +2,21 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from fpad_bench.cli.result_table import print_run
 from fpad_bench.cli.shared import add_json, print_json, print_table
 from fpad_bench.common.errors import UserError
+from fpad_bench.data.dialect import Role, TimeUnit
 
 if TYPE_CHECKING:
     from fpad_bench.metrics.scores import Scores
 
-_PLAIN_OPTIONS = ("subset", "tiou", "rule")
-_ENTRY_OPTIONS = ("name", "features", "pretrained_on", "data", "out")
+_PLAIN_OPTIONS = (
+    *("subset", "tiou", "rule", "columns", "time_unit", "fps", "class_names", "class_column"),
+    *("prediction_columns", "prediction_time_unit"),
+)
+_ENTRY_OPTIONS = ("name", "revision", "track", "features", "pretrained_on", "data", "out")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -39,8 +43,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=["activitynet", "thumos14"],
         help="whose evaluator to equal (default: activitynet)",
     )
+    own = parser.add_argument_group("with --annotations, for files that are not read as they are")
+    for prefix, whose in (("", "truth"), ("prediction-", "detections")):
+        own.add_argument(
+            f"--{prefix}columns",
+            type=role_and_column,
+            nargs="+",
+            action="extend",
+            metavar="ROLE=COLUMN",
+            help=f"headings or column numbers of the {whose}, such as label=verb_class",
+        )
+        own.add_argument(f"--{prefix}time-unit", choices=get_args(TimeUnit), help=f"of the {whose}")
+    own.add_argument("--fps", type=float, help="the frame rate, for times in frames")
+    own.add_argument("--class-names", type=Path, metavar="FILE", help="names for class ids")
+    own.add_argument("--class-column", metavar="COLUMN", help="that file's column of names")
     entry = parser.add_argument_group("with --episodes, which saves a self-reported result")
     entry.add_argument("--name", help="the method's name (default: the predictions' file name)")
+    entry.add_argument("--revision", type=int, help="raise it when the method changes")
+    entry.add_argument("--track", help="the episode file's track, as a check")
     entry.add_argument("--features", help="the features that it used, for their lineage")
     entry.add_argument(
         "--pretrained-on", nargs="+", metavar="NAME|FILE", help="what else it was pretrained on"
@@ -52,6 +72,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def thresholds(text: str) -> list[float]:
     return [float(word) for word in text.replace(",", " ").split()]
+
+
+def role_and_column(text: str) -> tuple[str, str]:
+    role, _, column = text.partition("=")
+    if (role := role.strip().lower()) not in get_args(Role) or not column:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not ROLE=COLUMN. The roles are {', '.join(get_args(Role))}."
+        )
+    return role, column
 
 
 def execute(args: argparse.Namespace) -> None:
@@ -69,6 +98,7 @@ def execute(args: argparse.Namespace) -> None:
     else:
         from fpad_bench.tools.score_file import score
 
+        plain |= {name: dict(pairs) for name, pairs in plain.items() if name.endswith("columns")}
         scores = score(args.annotations, args.predictions, **plain)
         (print_json if args.json else _print_scores)(scores)
 

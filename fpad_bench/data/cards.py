@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct, structs
 
 from fpad_bench.common.locations import data_root
+from fpad_bench.data.dialect import Dialect
 from fpad_bench.data.json_input import read_settings
 
 
@@ -17,7 +18,7 @@ class Download(Struct, frozen=True):
     instances: int | None = None
 
 
-class Options(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Options(Dialect, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """What a `dataset.json` may set. `novel_classes` is the default size of a split."""
 
     title: str = ""
@@ -83,7 +84,13 @@ def read_card(folder: Path) -> Card:
     """The card of the data set in `folder`, with its `dataset.json` applied."""
     card = CARDS.get(folder.name, Card(title=folder.name))
     path = folder / "dataset.json"
-    return structs.replace(card, **read_settings(path, Options)) if path.is_file() else card
+    if not path.is_file():
+        return card
+    fields = read_settings(path, Options)
+    if isinstance(names := fields.get("class_names"), str):
+        places = [home / Path(names).expanduser() for home in (folder, folder / "annotations")]
+        fields["class_names"] = str(next(filter(Path.exists, places), places[0]))
+    return structs.replace(card, **fields)
 
 
 def dataset_names(root: str | Path | None = None) -> list[str]:

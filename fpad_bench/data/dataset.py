@@ -11,6 +11,7 @@ from fpad_bench.data import reference, thumos14
 from fpad_bench.data.annotations.reading import annotation_files, read_annotations
 from fpad_bench.data.annotations.subsets import annotated_subsets, in_subset
 from fpad_bench.data.cards import CARDS, Card, dataset_names, read_card
+from fpad_bench.data.dialect import PLAIN, lines_to_write
 from fpad_bench.data.names import is_file_name, subset_role
 from fpad_bench.data.records import AMBIGUOUS, Instance, Video
 from fpad_bench.data.toy.location import cached_toy, dataset_folder
@@ -63,7 +64,7 @@ def load_dataset(
         if named_root(root) or any(folder.glob("[!.]*")):
             note(f"No annotations in {path}: using those that ship with fpad_bench.")
         path = reference.ANNOTATIONS
-    videos = read_annotations(path)
+    videos = read_annotations(path, PLAIN if shipped else card)
     if unsafe := [repr(video_id) for video_id in videos if not is_file_name(video_id)]:
         raise UserError(
             f"{path}: a video id must be a file name without folders, unlike {examples(unsafe)}."
@@ -169,7 +170,7 @@ _SYSTEMATIC = {
     "reversed": "end before they start. Give each one's start and end, in that order.",
     "past the end": (
         "start past their video's end. Are the times frames or milliseconds? "
-        "Give times and durations in seconds."
+        f"Give their unit, such as:{lines_to_write({'time_unit': 'frames', 'fps': 25})}"
     ),
 }
 

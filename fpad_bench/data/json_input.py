@@ -14,7 +14,7 @@ MAX_TEXT_BYTES = 1 << 30
 MAX_SETTINGS_BYTES = 1 << 20
 
 
-def parse(path: Path, text: str) -> Any:
+def parse(path: object, text: str) -> Any:
     """Untyped and slow, but takes the NaN that Python writes and gives the line of a fault."""
     try:
         return json.loads(text)

@@ -23,6 +23,8 @@ class Video(NamedTuple):
     duration: float | None
     instances: tuple[Instance, ...]
     fps: float | None = None
+    #: The share of the video that BSN's features cover, from its start.
+    feature_span: float | None = None
 
 
 @dataclass(frozen=True)

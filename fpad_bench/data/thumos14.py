@@ -74,6 +74,13 @@ _OTHER_FPS = {
 }
 
 
+def subset_of(video_id: str) -> str | None:
+    """THUMOS14 and MultiTHUMOS train on the videos that are named validation."""
+    if video_id.startswith(TRAINING_PREFIX):
+        return "training"
+    return "test" if video_id.startswith(TEST_PREFIX) else None
+
+
 def completed(video: Video) -> Video:
     """With the facts that make every dialect give the same truth and the same time grid."""
     return video._replace(

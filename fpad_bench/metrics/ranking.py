@@ -13,8 +13,11 @@ def detection_hashes(found: Segments) -> NDArray[np.uint64]:
     return mix(mix(mix(found.video, found.label), start), end)
 
 
-def best_first(found: Segments, score: Floats) -> Indices:
-    """Rows by falling score, and equal scores by a hash, so that row order changes nothing."""
+def best_first(found: Segments, score: Floats, merit: Floats | None = None) -> Indices:
+    """Rows by falling score, and equal scores by a hash, so that row order changes nothing.
+
+    With `merit`, from 0 to 1, equal scores go by falling merit instead.
+    """
     order = np.argsort(-score)
     ranked = score[order]
     repeats = np.zeros(len(order) + 1, bool)
@@ -24,10 +27,19 @@ def best_first(found: Segments, score: Floats) -> Indices:
         rows = order[tied]
         run = np.cumsum(~repeats[tied], dtype=np.uint64)
         bits = int(run[-1]).bit_length()
+        if merit is None:
+            within = detection_hashes(found.take(rows))
+        else:
+            within = ((1 - merit[rows]) * 2.0**63).astype(np.uint64)
         # One integer key sorts several times faster than two.
-        keys = (run << (64 - bits)) | (detection_hashes(found.take(rows)) >> bits)
+        keys = (run << (64 - bits)) | (within >> bits)
         order[tied] = rows[np.argsort(keys)]
     return order
+
+
+def kit_order(found: Segments, score: Floats) -> Indices:
+    """As the THUMOS14 kit ranks: by falling score, then by video, then in row order."""
+    return np.lexsort((found.video, -score))
 
 
 def places(order: Indices, group: Indices, counted: NDArray[np.bool_] | None = None) -> Indices:

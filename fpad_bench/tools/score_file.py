@@ -1,23 +1,30 @@
 """Scores a plain detection file against plain annotations, as the official evaluators do."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
-from fpad_bench.data import alignment
-from fpad_bench.data.annotations.reading import read_annotations
+from fpad_bench.data import json_input
+from fpad_bench.data.annotations.reading import read_truth
 from fpad_bench.data.annotations.subsets import in_subset
+from fpad_bench.data.cards import read_card
+from fpad_bench.data.dialect import PLAIN, Dialect, lines_to_write
 from fpad_bench.data.names import subset_role
-from fpad_bench.data.predictions import read_predictions
+from fpad_bench.data.predictions import alignment, read_predictions
 from fpad_bench.data.records import AMBIGUOUS, Detections, Video
-from fpad_bench.metrics.detection import RULES, score_detections
+from fpad_bench.data.tables.class_lists import ID
+from fpad_bench.metrics.detection import RULES, score_detections, tie_range
 from fpad_bench.metrics.scores import THRESHOLDS, Scores
-from fpad_bench.metrics.segments import Segments
+from fpad_bench.metrics.segments import Floats, Segments
 
 MAX_THRESHOLDS = 100
+_NOTABLE_MAP = 0.001
 
 
 def score(
@@ -27,10 +34,34 @@ def score(
     subset: str | None = None,
     tiou: Sequence[float] | None = None,
     rule: str = "activitynet",
+    columns: Mapping[str, str | int] | None = None,
+    time_unit: str | None = None,
+    fps: float | None = None,
+    class_names: str | Path | Sequence[str] | Mapping[str, str] | None = None,
+    class_column: str | int | None = None,
+    prediction_columns: Mapping[str, str | int] | None = None,
+    prediction_time_unit: str | None = None,
 ) -> Scores:
-    """mAP of the detections in `predictions`. Neither file is cleaned.
+    """mAP of a detection file, as the official evaluators give it. Neither file is cleaned.
 
-    `subset` defaults to the one that the detections are on, and `tiou` to the protocol's.
+    Args:
+        annotations: The truth: a file or a folder. In a data set's `annotations` folder, the
+            fields of its `dataset.json` are the defaults of `columns` to `class_column`.
+        predictions: The detections: ActivityNet JSON, THUMOS14 text, or a table.
+        subset: The videos to score; by default the subset that the detections are on.
+        tiou: The thresholds; by default 0.3, 0.4, and 0.5 to 0.95 in steps of 0.05.
+        rule: Whose evaluator to equal: "activitynet" or "thumos14".
+        columns: The truth's heading, or column number from 1, for any of "video", "start", "end",
+            "length", "label", "subset", "duration" and "fps".
+        time_unit: Of the truth: "seconds", "milliseconds", "minutes" or "frames".
+        fps: The frame rate, for times in frames; by default each video's, from the truth.
+        class_names: Names for the class ids of both files: a file, a list, or names by id.
+        class_column: The column of that file that holds the names.
+        prediction_columns: As `columns`, for the detections, which also have a "score".
+        prediction_time_unit: As `time_unit`, for the detections.
+
+    Returns:
+        The mAP and each class's AP at each threshold, as fractions.
     """
     thresholds = THRESHOLDS if tiou is None else tuple(tiou)
     if not 0 < len(thresholds) <= MAX_THRESHOLDS or not all(0 < t <= 1 for t in thresholds):
@@ -41,7 +72,22 @@ def score(
     if rule not in RULES:
         raise UserError(f"No rule {rule!r}. Choose from {', '.join(RULES)}.")
     annotations, predictions = Path(annotations), Path(predictions)
-    videos, found = read_annotations(annotations), read_predictions(predictions)
+    dialect = _dialect(
+        _described(annotations),
+        columns=columns,
+        time_unit=time_unit,
+        fps=fps,
+        class_names=str(class_names) if isinstance(class_names, Path) else class_names,
+        class_column=class_column,
+    )
+    own = _dialect(
+        PLAIN, columns=prediction_columns, time_unit=prediction_time_unit, fps=dialect.fps
+    )
+    videos, class_list = read_truth(annotations, dialect)
+    found = read_predictions(predictions, own, partial(_frame_rate, videos))
+    if class_list:
+        names = class_list.names_of(found.label_names, predictions)
+        found = replace(found, label_names=[names.get(name, name) for name in found.label_names])
     ids = alignment.video_ids(found.video_names, videos)
     detected = {ids[code] for code in np.flatnonzero(np.bincount(found.video))}
     subset = subset or _detected_subset(annotations, videos, detected)
@@ -59,6 +105,7 @@ def score(
         every.take(every.label == len(classes)),
     )
     label = alignment.class_indices(predictions, found.label_names, classes)
+    alignment.check_truth_seconds(annotations, videos, found, ids, bool(dialect.time_unit))
     _check_fit(predictions, found, ids, label, videos, classes, truth)
     _note_silent_videos(predictions, videos, detected)
     if rule == "thumos14" and not len(ambiguous.video):
@@ -67,9 +114,46 @@ def score(
     video = np.array([numbers[name] for name in ids], np.int64)
     segments = Segments(video[found.video], label[found.label], found.start, found.end)
     kept = segments.label >= 0
-    return score_detections(
-        truth, segments.take(kept), found.score[kept], classes, thresholds, rule, ambiguous
-    )
+    segments, confidence = segments.take(kept), found.score[kept]
+    scores = score_detections(truth, segments, confidence, classes, thresholds, rule, ambiguous)
+    if rule == "activitynet":
+        _note_ties(
+            predictions, scores, *tie_range(truth, segments, confidence, thresholds, _NOTABLE_MAP)
+        )
+    return scores
+
+
+def _described(annotations: Path) -> Dialect:
+    """By the `dataset.json` of the data set that the annotations belong to, if any."""
+    path = annotations.absolute()
+    homes = [folder.parent for folder in (path, path.parent) if folder.name == "annotations"]
+    return read_card(homes[0]) if homes else PLAIN
+
+
+def _dialect(base: Dialect, **given: object) -> Dialect:
+    fields = {name: value for name, value in given.items() if value is not None}
+    checked = json_input.convert("The options", fields, Dialect)
+    changes = {name: getattr(checked, name) for name in fields}
+    return structs.replace(base, **changes | {"columns": base.columns | checked.columns})
+
+
+def _frame_rate(videos: Mapping[str, Video], name: str) -> float | None:
+    (video_id,) = alignment.video_ids([name], videos)
+    # Detections on a video outside the truth are false positives at any rate.
+    return videos[video_id].fps if video_id in videos else 1
+
+
+def _note_ties(path: Path, scores: Scores, lowest: Floats, highest: Floats) -> None:
+    actual = np.array(scores.map)
+    lowest, highest = np.fmin(lowest, actual), np.fmax(highest, actual)
+    moves = np.maximum(highest - actual, actual - lowest)
+    if moves.max() > _NOTABLE_MAP:
+        at = moves.argmax()
+        note(
+            f"{path}: detections have tied scores, and evaluators order ties differently. Other "
+            f"orders give an mAP from {100 * lowest[at]:.2f} to {100 * highest[at]:.2f} at tIoU "
+            f"{scores.tiou[at]:g}. Save the scores with more digits."
+        )
 
 
 def _detected_subset(path: Path, videos: Mapping[str, Video], detected: set[str]) -> str | None:
@@ -112,8 +196,11 @@ def _check_fit(
     alignment.report_unmatched(
         path, "video", found.video_names, outside, found.video, videos, "are false positives"
     )
+    mend = ""
+    if any(all(map(ID.fullmatch, names)) for names in (classes, found.label_names)):
+        mend = f" To give class ids their names:{lines_to_write({'class_names': 'FILE'})}"
     alignment.report_unmatched(
-        path, "label", found.label_names, label < 0, found.label, classes, "are left out"
+        path, "label", found.label_names, label < 0, found.label, classes, "are left out", mend
     )
     durations = np.array([video.duration or np.nan for video in known])
     last_ends = np.array([max((i.end for i in video.instances), default=np.nan) for video in known])

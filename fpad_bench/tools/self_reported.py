@@ -10,9 +10,8 @@ from msgspec.structs import replace
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import check_writable
 from fpad_bench.common.progress import note
-from fpad_bench.data.alignment import check_seconds
 from fpad_bench.data.names import canonical_id, find_id, label_key
-from fpad_bench.data.predictions import read_predictions
+from fpad_bench.data.predictions import check_seconds, read_predictions
 from fpad_bench.metrics.episodes import Predictions, best_of_each_episode
 from fpad_bench.metrics.segments import Indices, Segments
 from fpad_bench.protocol.leakage import leakage_of

@@ -62,7 +62,7 @@ def detections(*segments):
         (HEADER + 'a,1,"1,234",x,1', "may mean 1234 or 1.234"),
         (HEADER + "#NAME?,1,2,x,1", "spreadsheet has replaced the video"),
         (HEADER + "a,01:10:00,01:20:00,x,1\na,02:00:00,02:05:00,x,1", "hours:minutes"),
-        ("video,start_frame,end_frame,label,score\na,1,2,x,1", "no column for start, end"),
+        ("video,start_frame,end_frame,label,score\na,1,2,x,1", "frame rate is not known"),
         ("video,start,start,end,label,score\na,1,2,3,x,1", "two columns are headed 'start'"),
         ("a n/a 2 7 0.5\nb 1 2 7 0.5", "line 1: start 'n/a' is not a number"),
         ("a 1 2 7 0.5\nb 1 2 7", "line 2: 4 values"),

@@ -43,7 +43,7 @@ def activitynet_ap(truth, found, threshold):
 
 
 def thumos14_ap(truth, found, ambiguous, threshold):
-    found, hits = ranked(found), set()
+    found, hits = sorted(found, key=lambda row: (-row[4], row[0])), set()
     for instance in truth:
         free = [i for i in range(len(found)) if i not in hits]
         best = max(free, key=lambda i: overlap(instance, found[i]), default=None)

@@ -97,9 +97,13 @@ def test_the_command(files, cli):
     assert "mAP 100.00 50.00" in " ".join(cli(*words)[1].split())
 
 
-def test_scoring_imports_no_heavy_library(files):
+def test_scoring_json_imports_no_heavy_library(tmp_path):
+    row = {"segment": [1, 2], "label": "x", "score": 1}
+    paths = tmp_path / "a.json", tmp_path / "p.json"
+    paths[0].write_text(json.dumps({"database": {"a": {"annotations": [row]}}}))
+    paths[1].write_text(json.dumps({"results": {"a": [row, row]}}))
     code = (
         "import sys; from fpad_bench.tools.score_file import score; score(*sys.argv[1:]);"
         "assert not {'pandas', 'torch', 'scipy', 'h5py'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code, *files("a 10 20 3 1")], check=True)
+    subprocess.run([sys.executable, "-c", code, *paths], check=True)

@@ -1,12 +1,17 @@
-"""ActivityNet's JSON and its descendants: ActionFormer, OpenTAD, AFSD, BSN and mmaction2."""
+"""ActivityNet's JSON and its kin: ActionFormer, OpenTAD, AFSD, BSN, mmaction2 and PointTAD."""
 
 import math
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.data import json_input
+from fpad_bench.data.annotations.exports import json_export
+from fpad_bench.data.annotations.parsed import Parsed, positive
+from fpad_bench.data.annotations.table_files import parse_export
+from fpad_bench.data.dialect import Dialect
 from fpad_bench.data.names import canonical_id
 from fpad_bench.data.records import Instance, Video
 
@@ -18,30 +23,48 @@ class _Annotation(Struct, gc=False):
 
 class _Entry(Struct, gc=False):
     annotations: list[_Annotation] | None = None
+    #: Without `annotations`: triples of class, start and end.
+    actions: Any = None
     subset: str | None = None
     duration: float | None = None
     duration_second: float | None = None
     fps: float | None = None
+    duration_frame: float | None = None
+    feature_frame: float | None = None
 
 
 class _File(Struct):
     database: dict[str, _Entry]
 
 
-def parse_json(path: Path, text: str) -> list[Video]:
-    entries = _entries(path, text)
+def parse_json(path: Path, text: str, dialect: Dialect) -> Parsed:
+    entries = _plain_entries(text)
+    if entries is None:
+        content = json_input.parse(path, text)
+        if export := json_export(path, content, dialect):
+            return parse_export(export, dialect)
+        entries = _checked_entries(path, content)
+    class_list = None
     if entries and all(entry.annotations is None for entry in entries.values()):
-        raise UserError(f'{path}: no video has "annotations". Is this an annotation file?')
-    return [_video(path, name, entry) for name, entry in entries.items()]
+        if all(entry.actions is None for entry in entries.values()):
+            raise UserError(f'{path}: no video has "annotations". Is this an annotation file?')
+        class_list = "class_list.txt"
+        for name, entry in entries.items():
+            shape = list[tuple[str | int, float, float]]
+            triples = json_input.convert(f"{path}, video {name}", entry.actions or [], shape)
+            entry.annotations = [_Annotation((start, end), label) for label, start, end in triples]
+    videos = [_video(path, name, entry) for name, entry in entries.items()]
+    return Parsed(videos, dialect.time_unit or "seconds", class_list=class_list)
 
 
-def _entries(path: Path, text: str) -> dict[str, _Entry]:
+def _plain_entries(text: str) -> dict[str, _Entry] | None:
     if wrapped := json_input.decode_quickly(text, _File):
         return wrapped.database
     bare = json_input.decode_quickly(text, dict[str, _Entry])
-    if bare is not None and "database" not in bare:
-        return bare
-    content = json_input.parse(path, text)
+    return None if bare is None or bare.keys() & {"database", "metadata"} else bare
+
+
+def _checked_entries(path: Path, content: Any) -> dict[str, _Entry]:
     if isinstance(content, dict):
         content = content.get("database", content)
     if not isinstance(content, dict) or "results" in content:
@@ -69,9 +92,5 @@ def _video(path: Path, name: str, entry: _Entry) -> Video:
         positive(entry.duration or entry.duration_second),
         instances,
         positive(entry.fps),
+        positive((entry.feature_frame or 0) / (entry.duration_frame or math.inf)),
     )
-
-
-def positive(value: float | None) -> float | None:
-    """Files write an unknown duration or frame rate as 0, -1 or NaN."""
-    return value if value is not None and 0 < value < math.inf else None

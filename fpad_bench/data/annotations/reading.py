@@ -4,44 +4,51 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from fpad_bench.common.errors import UserError
-from fpad_bench.common.files import read_text
+from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
-from fpad_bench.data.annotations.json_files import parse_json
-from fpad_bench.data.annotations.table_files import CLASS_FILE, parse_delimited
-from fpad_bench.data.json_input import MAX_TEXT_BYTES, is_json
+from fpad_bench.data.annotations.files import annotation_files, parse_files
+from fpad_bench.data.annotations.parsed import Parsed
+from fpad_bench.data.annotations.table_files import CLASS_FILE
+from fpad_bench.data.annotations.translation import find_class_list, in_seconds, with_class_names
+from fpad_bench.data.dialect import FILE_NAME, PLAIN, Dialect
 from fpad_bench.data.names import SUBSET_ROLES, label_key, subset_role
 from fpad_bench.data.records import AMBIGUOUS, Video
-from fpad_bench.data.tables import WORKBOOK_SUFFIXES, refuse_workbook
+from fpad_bench.data.tables.class_lists import ClassList
 
-_SUFFIXES = (".json", ".csv", ".tsv", ".txt")
-_COMPANION = re.compile(r"readme|licen[cs]e|class|categor|action_name|missing", re.IGNORECASE)
-
-
-def annotation_files(folder: Path) -> list[Path]:
-    """Without read-me files, class lists and what archivers and editors leave behind."""
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(p.startswith((".", "~$", "__MACOSX")) for p in path.relative_to(folder).parts)
-    ]
-    readable = [path for path in files if path.suffix.lower() in _SUFFIXES and not _aside(path)]
-    return readable or [path for path in files if path.suffix.lower() in WORKBOOK_SUFFIXES]
+__all__ = ["Truth", "annotation_files", "read_annotations", "read_truth"]
 
 
-def _aside(path: Path) -> bool:
-    is_text = path.suffix.lower() == ".txt" and not CLASS_FILE.fullmatch(path.name)
-    return is_text and bool(_COMPANION.search(path.name))
+class Truth(NamedTuple):
+    """`class_list` is the one that named the files' class ids, if any did."""
+
+    videos: dict[str, Video]
+    class_list: ClassList | None
 
 
-def read_annotations(path: str | Path) -> dict[str, Video]:
-    """Every video by canonical id, with its instances as the files give them."""
-    path = Path(path)
-    files = annotation_files(path) if path.is_dir() else [path]
-    if not files:
-        raise UserError(f"{path}: holds no annotation file ({', '.join(_SUFFIXES)}).")
+def read_annotations(path: str | Path, dialect: Dialect = PLAIN) -> dict[str, Video]:
+    """Every video by canonical id, with its instances as the files give them, in seconds."""
+    return read_truth(Path(path), dialect).videos
+
+
+def read_truth(path: Path, dialect: Dialect) -> Truth:
+    files = parse_files(path, dialect)
+    found = {role for parsed in files.values() for role in parsed.roles}
+    unused = {
+        r: name for r, name in dialect.columns.items() if r not in found and name != FILE_NAME
+    }
+    if unused:
+        missing = examples(f"{name!r} for the {role}" for role, name in unused.items())
+        raise UserError(f"{path}: no table has the column {missing}. Check its spelling.")
+    class_list = find_class_list(files, dialect)
+    files = in_seconds(files, dialect)
+    if class_list:
+        files = with_class_names(path, files, class_list)
+    return Truth(_with_one_spelling(path, _joined(path, files)), class_list)
+
+
+def _joined(path: Path, files: dict[Path, Parsed]) -> dict[str, Video]:
     videos: dict[str, Video] = {}
     origin: dict[str, Path] = {}
     named_subsets: dict[str, set[str]] = {}
@@ -61,24 +68,24 @@ def read_annotations(path: str | Path) -> dict[str, Video]:
                     f"{' and '.join(sorted(subsets))}. Keep it in one subset."
                 )
             videos[video_id] = videos[video_id]._replace(subset=subsets.pop())
-    return _with_one_spelling(path, videos)
+    return videos
 
 
-def _sources(files: list[Path]) -> Iterator[tuple[Path, Video, str | None]]:
+def _sources(files: dict[Path, Parsed]) -> Iterator[tuple[Path, Video, str | None]]:
     """Each file's videos. The class files of one folder together count as one file."""
-    by_class: dict[tuple[Path, str, str | None], Video] = {}
-    for path in files:
-        refuse_workbook(path)
-        text = read_text(path, MAX_TEXT_BYTES)
-        subset = _subset_in_name(path)
-        for video in (parse_json if is_json(path, text) else parse_delimited)(path, text):
-            if not CLASS_FILE.fullmatch(path.name):
+    by_class: dict[tuple[Path, str, str | None, str | None], Video] = {}
+    for path, parsed in files.items():
+        named_after_class = parsed.one_class and not CLASS_FILE.fullmatch(path.name)
+        subset = None if named_after_class else _subset_in_name(path)
+        for video in parsed.videos:
+            if not parsed.one_class:
                 yield path, video, subset
                 continue
-            earlier = by_class.get(place := (path.parent, video.id, subset))
+            stated = video.subset if named_after_class else None
+            earlier = by_class.get(place := (path.parent, video.id, subset, stated))
             instances = (earlier.instances if earlier else ()) + video.instances
             by_class[place] = video._replace(instances=instances)
-    for (folder, _, subset), video in by_class.items():
+    for (folder, _, subset, _), video in by_class.items():
         yield folder, video, subset
 
 
@@ -113,6 +120,7 @@ def _merged(first: Video, second: Video, first_path: Path, second_path: Path) ->
         first.duration or second.duration,
         max(first.instances, second.instances, key=len),
         first.fps or second.fps,
+        first.feature_span or second.feature_span,
     )
 
 

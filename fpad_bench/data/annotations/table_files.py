@@ -1,77 +1,150 @@
-"""Tables of instances, tables of facts about videos, and THUMOS14's text file for each class."""
+"""Tables of instances, tables of facts about videos, and text files that hold one class each."""
 
 import math
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec import structs
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.data.annotations.json_files import positive
-from fpad_bench.data.names import canonical_id, subset_role
+from fpad_bench.data import thumos14
+from fpad_bench.data.annotations.exports import KNOWN_HEADINGS, Export, elan, table_export
+from fpad_bench.data.annotations.parsed import Parsed, positive
+from fpad_bench.data.dialect import Dialect
+from fpad_bench.data.names import SUBSET_ROLES, canonical_id, subset_role
 from fpad_bench.data.records import Instance, Video
-from fpad_bench.data.tables import Table, parse_table
+from fpad_bench.data.tables.header import NoTableError, parse_sheet
+from fpad_bench.data.tables.table import MISSING, Floats, Table
 
+#: THUMOS14's name for the file of one class and subset.
 CLASS_FILE = re.compile(r"(.+)_(?:val|test)\.txt", re.IGNORECASE)
-_INSTANCE_COLUMNS = ("start", "end", "label")
+_CLASS_AND_SUBSET = re.compile(r"(.+?)(?:_(train(?:ing)?|val(?:id|idation)?|test(?:ing)?))?", re.I)
+_CLASS_FILE_COLUMNS = ["video", "start", "end"]
+_INSTANCE_ROLES = ("start", "end", "label")
 
 
-def parse_delimited(path: Path, text: str) -> list[Video]:
-    class_file = CLASS_FILE.fullmatch(path.name)
-    table = parse_table(path, text, ("video", "start", "end") if class_file else ())
-    if class_file and "label" not in table.columns:
-        table.columns["label"] = [class_file[1]] * len(table.lines)
-    if "score" in table.columns and "subset" not in table.columns:
+def parse_delimited(path: Path, text: str, dialect: Dialect) -> Parsed:
+    try:
+        sheet = parse_sheet(path, text, dialect, _CLASS_FILE_COLUMNS, KNOWN_HEADINGS)
+    except NoTableError:
+        if export := elan.without_header(path, text, dialect):
+            return parse_export(export, dialect)
+        raise
+    if export := table_export(sheet, dialect):
+        return parse_export(export, dialect)
+    thumos_name = CLASS_FILE.fullmatch(path.name)
+    if sheet.header == _CLASS_FILE_COLUMNS and not thumos_name:
+        if path.suffix.lower() == ".txt" and subset_role(path.stem) not in SUBSET_ROLES:
+            return _class_file(Table(sheet, structs.replace(dialect, columns={})))
+        if not text.strip():
+            raise NoTableError(f"{path}: is empty.")
+    table = Table(sheet, dialect)
+    if "score" in table.columns and "subset" not in table.columns and not table.given:
         raise UserError(
             f"{path}: has scores, like a prediction file. If it is the truth, remove that column."
         )
-    about_videos = table.columns.keys().isdisjoint(_INSTANCE_COLUMNS)
-    table.require("video", *(() if about_videos else _INSTANCE_COLUMNS))
-    ids = [canonical_id(name) for name in table.texts("video")]
+    label = thumos_name[1] if thumos_name and "label" not in table.columns else None
+    parsed = _parsed(table, label)._replace(one_class=bool(thumos_name))
+    if "label" in table.given:
+        # EPIC-Kitchens names the ids of `verb_class` in EPIC_100_verb_classes.csv.
+        stem = re.sub(r"\W", "?", table.heading("label"))
+        return parsed._replace(class_list=f"*{stem}es.*")
+    return parsed
 
+
+def parse_export(export: Export, dialect: Dialect) -> Parsed:
+    """The user's columns outrank those that the export is known to have."""
+    known = structs.replace(dialect, columns=export.columns | dialect.columns)
+    table = Table(export.sheet, structs.replace(known, time_unit=export.unit or known.time_unit))
+    return _parsed(table)._replace(class_list=export.class_list)
+
+
+def _class_file(table: Table) -> Parsed:
+    """As MultiTHUMOS has them. The subset may be in the name of the file, folder or video."""
+    label, named = _CLASS_AND_SUBSET.fullmatch(table.path.stem).groups()  # type: ignore[union-attr]
+    subset = subset_role(named or table.path.parent.name)
+    parsed = _parsed(table, label)
+    videos = [
+        video._replace(subset=subset if subset in SUBSET_ROLES else thumos14.subset_of(video.id))
+        for video in parsed.videos
+    ]
+    videos = [thumos14.completed(v) if thumos14.subset_of(v.id) else v for v in videos]
+    return parsed._replace(videos=videos, one_class=True)
+
+
+def _parsed(table: Table, label: str | None = None) -> Parsed:
+    """`label` is that of every row, in a file without the column."""
+    about_videos = "video" in table.columns and table.columns.keys().isdisjoint(_INSTANCE_ROLES)
+    table.require("video", *(() if about_videos else _INSTANCE_ROLES[: 2 if label else 3]))
+    ids = [canonical_id(name) for name in table.texts("video")]
     instances: dict[str, list[Instance]] = {video_id: [] for video_id in ids}
-    fps = table.numbers("fps", optional=True)
-    durations = _durations(table, fps)
+    fps, frames = table.numbers("fps", optional=True), np.full(len(table), np.nan)
+    if about_videos and table.columns.keys() & {"fps", "feature_frames"}:
+        frames = table.numbers("frames", optional=True)
+    durations, duration_unit = (
+        table.numbers("duration", optional=True),
+        table.stated_unit("duration"),
+    )
+    if about_videos and "duration" not in table.columns:
+        durations = frames / np.where(fps > 0, fps, np.nan)
     if not about_videos:
         starts, ends = table.times(optional=True)
-        if np.allclose(durations, ends - starts, atol=0.011) and starts.any():
-            durations[:] = np.nan  # The column gives each instance's length.
-        rows = zip(starts.tolist(), ends.tolist(), table.texts("label", optional=True), strict=True)
-        for row, (start, end, label) in enumerate(rows):
-            if math.isfinite(start + end) and label:
-                instances[ids[row]].append(Instance(start, end, label))
-            elif label or not (math.isnan(start) and math.isnan(end)):
+        if "duration" not in table.given and _are_lengths(durations, starts, ends):
+            durations[:] = np.nan
+        labels = [label] * len(table) if label else table.texts("label", optional=True)
+        for row, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
+            if math.isfinite(start + end) and labels[row]:
+                instances[ids[row]].append(Instance(start, end, labels[row]))
+            elif labels[row].casefold() not in MISSING or not np.isnan([start, end]).all():
                 raise UserError(
-                    f"{table.place(row)}: needs a label, and finite numbers as start and end. "
-                    "Complete the row, or delete it."
+                    f"{table.sheet.place(row)}: needs a label, and finite numbers as start and "
+                    "end. Complete the row, or delete it."
                 )
 
     subsets = [name.lower() or None for name in table.texts("subset", optional=True)]
     subset = _per_video(table, ids, "subset", subsets)
-    duration = _per_video(table, ids, "duration", list(map(positive, durations.tolist())))
-    rate = _per_video(table, ids, "fps", list(map(positive, fps.tolist())))
-    return [
-        Video(name, subset.get(name), duration.get(name), tuple(found), rate.get(name))
+    spans = table.numbers("feature_frames", optional=True) / np.where(frames > 0, frames, np.nan)
+    duration, rate, span = (
+        _per_video(table, ids, role, list(map(positive, values.tolist())))
+        for role, values in (("duration", durations), ("fps", fps), ("featureFrame", spans))
+    )
+    videos = [
+        Video(
+            name, subset.get(name), duration.get(name), tuple(found), rate.get(name), span.get(name)
+        )
         for name, found in instances.items()
     ]
+    if about_videos:
+        return Parsed(videos, "seconds", duration_unit or "seconds", roles=table.given)
+    return Parsed(videos, table.time_unit, duration_unit, roles=table.given)
 
 
-def _durations(table: Table, fps: NDArray[np.float64]) -> NDArray[np.float64]:
-    if "duration" in table.columns or "fps" not in table.columns or "start" in table.columns:
-        return table.numbers("duration", optional=True)
-    return table.numbers("frames", optional=True) / np.where(fps > 0, fps, np.nan)
+def _are_lengths(durations: Floats, starts: Floats, ends: Floats) -> bool:
+    """Whether a duration column gives the length of each instance, and not of its video."""
+    # An instance that starts at 0 tells nothing: it may well last for the whole video.
+    telling = np.isfinite(durations + ends) & (starts != 0) & (ends > starts)
+    stated, lengths = durations[telling], (ends - starts)[telling]
+    # Lengths may be rounded, or count both the first and the last frame.
+    near = abs(stated - lengths) <= np.clip(starts[telling] / 2, 0.011, 1.011)
+    if near.sum() > len(near) / 2 or len(set(lengths)) < 3:
+        return bool(near.sum() > len(near) / 2)
+    ratio = np.median(stated / lengths)
+    in_other_unit = np.isclose(stated, ratio * lengths, 0.02).mean() > 0.9
+    return bool(in_other_unit and ratio > 0 and not 1 / 20 < ratio < 20)
 
 
-def _per_video(table: Table, ids: list[str], column: str, values: list) -> dict:
+def _per_video(table: Table, ids: list[str], column: str, values: Sequence[Any]) -> dict[str, Any]:
     """One value a video, from any of its rows; rows that disagree are refused."""
-    found: dict = {}
+    found: dict[str, Any] = {}
     for row, (video_id, value) in enumerate(zip(ids, values, strict=True)):
         if value is None or (first := found.setdefault(video_id, value)) == value:
             continue
         if column != "subset" or subset_role(first) != subset_role(value):
             raise UserError(
-                f"{table.place(row)}: the {column} of video {video_id} is {value} here and {first} "
-                f"above. The {column} belongs to the whole video: give it one."
+                f"{table.sheet.place(row)}: the {column} of video {video_id} is {value} here and "
+                f"{first} above. The {column} belongs to the whole video: give it one."
             )
     return found

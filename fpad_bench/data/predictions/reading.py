@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,11 @@ from numpy.typing import NDArray
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_text
 from fpad_bench.data import json_input
+from fpad_bench.data.dialect import PLAIN, Dialect, per_second
 from fpad_bench.data.records import Detections
-from fpad_bench.data.tables import parse_table, refuse_workbook
+from fpad_bench.data.tables.header import parse_sheet
+from fpad_bench.data.tables.sheet import refuse_workbook
+from fpad_bench.data.tables.table import Table
 
 _THUMOS14_COLUMNS = ("video", "start", "end", "label", "score")
 Place = Callable[[int], str]
@@ -36,12 +40,23 @@ class _File(Struct):
     results: dict[str, Raw]
 
 
-def read_predictions(path: str | Path) -> Detections:
-    """Names are as the file writes them, as sorted text; nothing is matched to any truth."""
+def read_predictions(
+    path: str | Path, dialect: Dialect = PLAIN, fps_of: Callable[[str], float | None] | None = None
+) -> Detections:
+    """Names are as the file writes them, as sorted text; nothing is matched to any truth.
+
+    `fps_of` gives a video's frame rate, for times in frames if the dialect has no rate.
+    """
     path = Path(path)
     refuse_workbook(path)
     text = read_text(path, json_input.MAX_TEXT_BYTES)
-    found, place = (_from_json if json_input.is_json(path, text) else _from_table)(path, text)
+    if json_input.is_json(path, text):
+        (found, place), unit = _from_json(path, text), dialect.time_unit or "seconds"
+    else:
+        table = Table(
+            parse_sheet(path, text, dialect, _THUMOS14_COLUMNS), dialect, predictions=True
+        )
+        found, place, unit = _from_table(table), table.sheet.place, table.time_unit
     finite = np.isfinite(found.start) & np.isfinite(found.end) & np.isfinite(found.score)
     faulty = np.flatnonzero(~finite | (found.end < found.start))
     if len(faulty):
@@ -56,7 +71,16 @@ def read_predictions(path: str | Path) -> Detections:
             f"{place(row)}: the detection from {found.start[row]:g} to {found.end[row]:g} "
             f"with score {found.score[row]:g} {fault}.{others}"
         )
-    return found
+    if unit == "seconds":
+        return found
+    scales = np.ones(len(found.video_names))
+    for code in np.unique(found.video).tolist():
+        name = found.video_names[code]
+        fps = dialect.fps or (fps_of(name) if fps_of else None)
+        scales[code] = per_second(unit, fps, f"{path}, video {name}")
+    return replace(
+        found, start=found.start / scales[found.video], end=found.end / scales[found.video]
+    )
 
 
 def _numbered(values: Sequence[str | int]) -> tuple[list[str], NDArray[np.int64]]:
@@ -67,14 +91,12 @@ def _numbered(values: Sequence[str | int]) -> tuple[list[str], NDArray[np.int64]
     return names, np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
 
 
-def _from_table(path: Path, text: str) -> tuple[Detections, Place]:
-    table = parse_table(path, text, _THUMOS14_COLUMNS)
+def _from_table(table: Table) -> Detections:
     table.require(*_THUMOS14_COLUMNS)
     video_names, video = _numbered(table.texts("video"))
     label_names, label = _numbered(table.texts("label"))
     start, end = table.times()
-    found = Detections(video_names, label_names, video, label, start, end, table.numbers("score"))
-    return found, table.place
+    return Detections(video_names, label_names, video, label, start, end, table.numbers("score"))
 
 
 def _from_json(path: Path, text: str) -> tuple[Detections, Place]:

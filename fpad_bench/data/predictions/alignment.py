@@ -1,6 +1,6 @@
 """Relates a detection file's names and times to the truth's, and refuses what cannot be meant."""
 
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
 from fpad_bench.data import thumos14
+from fpad_bench.data.dialect import lines_to_write
 from fpad_bench.data.names import canonical_id, find_id, label_key
-from fpad_bench.data.records import Detections
+from fpad_bench.data.records import Detections, Video
 
 Floats = NDArray[np.float64]
 # With fewer classes or detections than these, the telltale patterns below arise by chance.
 _TELLING_CLASSES = 5
 _TELLING_DETECTIONS = 10
+_IN_FRAMES: dict[str, object] = {"time_unit": "frames", "fps": 25}
 
 
 def video_ids(names: Sequence[str], known: Container[str]) -> list[str]:
@@ -68,6 +70,7 @@ def report_unmatched(
     codes: NDArray[np.int64],
     truth: Collection[str],
     consequence: str,
+    mend: str = "",
 ) -> None:
     """An error if no detection matches, else a note. `unmatched` and `codes` refer to `names`."""
     strays = codes[unmatched[codes]]
@@ -78,6 +81,7 @@ def report_unmatched(
         raise UserError(
             f"{path}: no detection's {what} is in the truth. The file has {shown}; the truth has "
             f"{examples(map(repr, truth))}. Use the same names in both, and the right subset."
+            f"{mend}"
         )
     note(
         f"{path}: {len(strays):,} of {len(codes):,} detections have a {what} that is not in the "
@@ -110,7 +114,8 @@ def check_seconds(
             f"{path}: the times look like frames or milliseconds, not seconds. {late.sum():,} of "
             f"{judged:,} detections lie far past the end, such as {found.start[row]:g} to "
             f"{found.end[row]:g} in {found.video_names[found.video[row]]}, which {fact} "
-            f"{limit[row]:g} s. Convert them to seconds."
+            f"{limit[row]:g} s. Convert them to seconds, or give their unit, such as:"
+            + lines_to_write(_IN_FRAMES, predictions=True)
         )
     if len(middle) >= _TELLING_DETECTIONS and found.end.max() <= 1 < np.median(lengths) / 2:
         raise UserError(
@@ -119,3 +124,42 @@ def check_seconds(
         )
     if (outside := (found.start > duration).sum()) > judged / 10:
         note(f"{path}: {outside:,} detections start past their video's end. Are they in seconds?")
+
+
+def check_truth_seconds(
+    path: Path, videos: Mapping[str, Video], found: Detections, ids: Sequence[str], stated: bool
+) -> None:
+    """Refuse a truth whose times are evidently not seconds from the start of the video.
+
+    Its own durations are proof. The detections are only evidence, which a `stated` unit outranks.
+    `ids` follow `found.video_names`.
+    """
+    ends = np.full(len(ids), np.nan)
+    np.fmax.at(ends, found.video, found.end)
+    last_ends = dict(zip(ids, ends.tolist(), strict=True))
+    rows = [
+        (*instance[:2], video.duration or np.nan, last_ends.get(name, np.nan))
+        for name, video in videos.items()
+        for instance in video.instances
+    ]
+    start, end, duration, last_end = np.array(rows, np.float64).T
+    middle, detected = start / 2 + end / 2, np.isfinite(last_end)
+    late, fact = middle > 1.5 * duration, "past the end of their video"
+    if late.sum() <= np.isfinite(duration).sum() / 2:
+        if stated or not detected.any() or found.end.max() <= 1:
+            return
+        late, fact = middle > 3 * last_end, "far past every detection in their video"
+        if late.sum() > detected.sum() / 2:
+            longer = np.median(end - start) > 8 * np.median(found.end - found.start)
+            # Times of day have the right lengths, but none is in the first hour.
+            late &= longer or start.min() > 3600
+        elif len(end) > 2 and end.max() <= 1 < np.median(found.end - found.start) / 2:
+            late, fact = detected, "below 1, like fractions of the video"
+        if late.sum() <= detected.sum() / 2:
+            return
+    row = late.argmax()
+    raise UserError(
+        f"{path}: the truth's times are not seconds from the start of the video. {late.sum():,} "
+        f"of {len(late):,} instances lie {fact}, such as {start[row]:g} to {end[row]:g}. If they "
+        f"are frames or milliseconds, give their unit, such as:{lines_to_write(_IN_FRAMES)}"
+    )

@@ -54,3 +54,11 @@ def parse_number(cell: str, mark: str | None) -> float:
         )
     value = readings[mark] if mark in readings else readings.popitem()[1]
     return value / 100 if text.endswith("%") else value
+
+
+def is_number(cell: str) -> bool:
+    try:
+        parse_number(cell, ".")
+    except ValueError:
+        return False
+    return True

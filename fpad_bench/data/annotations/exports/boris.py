@@ -1,0 +1,108 @@
+"""BORIS: aggregated events, a row an instance, or tabular events, with rows START and STOP."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.progress import note
+from fpad_bench.data.annotations.exports.export import Export, base_name
+from fpad_bench.data.dialect import Dialect, Role, lines_to_write
+from fpad_bench.data.tables.headings import word_of
+from fpad_bench.data.tables.numbers import is_number, parse_number
+from fpad_bench.data.tables.sheet import Sheet, sheet_of
+from fpad_bench.data.tables.table import MISSING
+
+# The words of each field's heading, in today's and in earlier versions.
+_FIELDS = {
+    "observation": ("observationid",),
+    "media": ("mediafilename", "mediafilepath", "mediafile"),
+    "label": ("behavior",),
+    "kind": ("behaviortype", "status"),
+    "start": ("starts", "time"),
+    "end": ("stops",),
+    "duration": ("mediadurations", "totallength"),
+    "fps": ("fpsframes", "fps"),
+    "offset": ("timeoffsets",),
+}
+Rows = list[tuple[int, dict[str, str]]]
+
+
+def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
+    words = {word_of(heading): heading for heading in sheet.header}
+    heading = {
+        field: words[word]
+        for field, known in _FIELDS.items()
+        for word in known[::-1]
+        if word in words
+    }
+    if not (
+        {"label", "kind", "start"} <= heading.keys() and heading.keys() & {"observation", "media"}
+    ):
+        return None
+    every = list(sheet.records())
+    rows = [(line, row) for line, row in every if row[heading["kind"]].upper() != "POINT"]
+    if points := len(every) - len(rows):
+        note(f"{sheet.path}: left out {points:,} point events, which have no length.")
+    if "video" not in dialect.columns and "video" not in words:
+        _name_videos(sheet.path, rows, heading)
+    for line, row in rows:
+        offset = row.get(heading.get("offset", ""), "")
+        if is_number(offset) and parse_number(offset, "."):
+            raise UserError(
+                f"{sheet.path}, line {line:,}: has a time offset of {offset} s, so its times may "
+                "not be the video's. Set the offset to 0 in BORIS, and export again."
+            )
+    if "end" not in heading:
+        heading["end"] = "Stop (s)"
+        rows = sorted(_paired(sheet.path, rows, heading), key=lambda row: row[0])
+    roles: tuple[Role, ...] = ("label", "start", "end", "duration", "fps")
+    reshaped = sheet_of(
+        sheet.path, rows, (*sheet.header, heading["end"], words.get("video", "video"))
+    )
+    return Export(reshaped, {role: heading[role] for role in roles if role in heading}, "seconds")
+
+
+def _name_videos(path: Path, rows: Rows, heading: dict[str, str]) -> None:
+    """After the media file, or else the observation. The two must belong together one to one."""
+    videos: dict[str, str] = {}
+    observations: dict[str, str] = {}
+    for line, row in rows:
+        media = row.get(heading.get("media", ""), "")
+        observation = row.get(heading.get("observation", ""), path.stem)
+        row["video"] = video = observation if media.casefold() in MISSING else base_name(media)
+        several = ";" in row.get(heading.get("duration", ""), "")
+        if several or videos.setdefault(observation, video) != video:
+            raise UserError(
+                f"{path}, line {line:,}: the observation {observation} has several media files, "
+                "and its times run on through them. Export one observation a video."
+            )
+        if (other := observations.setdefault(video, observation)) != observation:
+            raise UserError(
+                f"{path}, line {line:,}: {video} is coded in the observations "
+                f"{examples([other, observation])}. Keep one or, if they are different videos, "
+                f"write:{lines_to_write({'columns': {'video': heading['observation']}})}"
+            )
+
+
+def _paired(
+    path: Path, rows: Rows, heading: dict[str, str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each START row, with the time of the next STOP of the same subject and behaviour."""
+    identity = ("video", "observationid", "subject", "behavior")
+    begun: dict[tuple[str, ...], tuple[int, dict[str, str]]] = {}
+    for line, row in rows:
+        event = tuple(
+            cell
+            for name, cell in row.items()
+            if word_of(name) in identity or word_of(name).startswith("modifier")
+        )
+        kind = row[heading["kind"]].upper()
+        if kind != ("STOP" if event in begun else "START"):
+            raise UserError(f"{path}, line {line:,}: {kind!r} breaks the pairs of START and STOP.")
+        if kind == "START":
+            begun[event] = line, row
+        else:
+            first_line, first = begun.pop(event)
+            yield first_line, first | {heading["end"]: row[heading["start"]]}
+    for line, _ in begun.values():
+        raise UserError(f"{path}, line {line:,}: this START has no STOP. Add it in BORIS.")

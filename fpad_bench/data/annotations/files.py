@@ -1,0 +1,94 @@
+"""Finds the annotation files of a folder, and hands each to its reader."""
+
+import re
+from pathlib import Path
+
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import read_text
+from fpad_bench.data.annotations.exports import xml_export
+from fpad_bench.data.annotations.json_files import parse_json
+from fpad_bench.data.annotations.parsed import Parsed
+from fpad_bench.data.annotations.table_files import CLASS_FILE, parse_delimited, parse_export
+from fpad_bench.data.dialect import Dialect
+from fpad_bench.data.json_input import MAX_TEXT_BYTES, is_json
+from fpad_bench.data.tables.header import NoTableError
+from fpad_bench.data.tables.sheet import WORKBOOK_SUFFIXES, refuse_workbook
+
+_SUFFIXES = (".json", ".csv", ".tsv", ".txt")
+_XML_SUFFIXES = (".eaf", ".xml")
+_COMPANION = re.compile(r"readme|licen[cs]e|class|categor|action_name|missing|mapping", re.I)
+
+
+def annotation_files(folder: Path) -> list[Path]:
+    """Without read-me files, class lists and what archivers and editors leave behind."""
+    files = _visible_files(folder)
+    readable = [path for path in _with_suffix(files, _SUFFIXES) if not _is_companion_text(path)]
+    return readable + _with_suffix(files, _XML_SUFFIXES) or _with_suffix(files, WORKBOOK_SUFFIXES)
+
+
+def parse_files(path: Path, dialect: Dialect) -> dict[Path, Parsed]:
+    """One file, or those of a folder."""
+    if not path.is_dir():
+        return {path: _parse(path, dialect)}
+    files = annotation_files(path)
+    if not files:
+        suffixes = ", ".join((*_SUFFIXES, *_XML_SUFFIXES))
+        raise UserError(f"{path}: holds no annotation file ({suffixes}).")
+    given = Path(dialect.class_names).resolve() if isinstance(dialect.class_names, str) else None
+    documents = _with_suffix(files, _XML_SUFFIXES)
+    parsed = {}
+    for file in files:
+        try:
+            if file not in documents and file.resolve() != given:
+                parsed[file] = _parse(file, dialect)
+        except NoTableError:
+            if not _COMPANION.search(file.name):
+                raise
+    # Beside a table that was exported from them, the tool's own files are not needed.
+    if not any(video.instances for each in parsed.values() for video in each.videos):
+        parsed |= {file: _parse(file, dialect) for file in documents}
+    return parsed | _classes_named_like_companions(path, parsed, dialect)
+
+
+def _parse(path: Path, dialect: Dialect) -> Parsed:
+    refuse_workbook(path)
+    text = read_text(path, MAX_TEXT_BYTES)
+    if path.suffix.lower() in _XML_SUFFIXES:
+        return parse_export(xml_export(path, text, dialect), dialect)
+    return (parse_json if is_json(path, text) else parse_delimited)(path, text, dialect)
+
+
+def _classes_named_like_companions(
+    folder: Path, parsed: dict[Path, Parsed], dialect: Dialect
+) -> dict[Path, Parsed]:
+    """Such as Classroom.txt beside the other class files: its rows are a video and two times."""
+    homes = {
+        path.parent
+        for path, each in parsed.items()
+        if each.one_class and not CLASS_FILE.fullmatch(path.name)
+    }
+    row = re.compile(r"\s*\S+([\s,;]+\d[\d.]*){2}\s*$", re.MULTILINE)
+    return {
+        path: _parse(path, dialect)
+        for path in (_visible_files(folder) if homes else ())
+        if path.parent in homes and _is_companion_text(path)
+        if row.match(path.read_text("utf-8-sig", "replace"))
+    }
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not any(p.startswith((".", "~$", "__MACOSX")) for p in path.relative_to(folder).parts)
+    ]
+
+
+def _with_suffix(files: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
+    return [path for path in files if path.suffix.lower() in suffixes]
+
+
+def _is_companion_text(path: Path) -> bool:
+    is_text = path.suffix.lower() == ".txt" and not CLASS_FILE.fullmatch(path.name)
+    return is_text and bool(_COMPANION.search(path.name))

@@ -1,0 +1,81 @@
+"""Turns a file's own times into seconds, and its class ids into names."""
+
+from pathlib import Path
+
+from fpad_bench.common.progress import note
+from fpad_bench.data.annotations.parsed import Parsed
+from fpad_bench.data.dialect import Dialect, per_second
+from fpad_bench.data.records import Instance, Video
+from fpad_bench.data.tables.class_lists import ID, ClassList, class_list_of, read_class_ids
+
+Files = dict[Path, Parsed]
+
+
+def in_seconds(files: Files, dialect: Dialect) -> Files:
+    """A video's frame rate is the dialect's, or else the one that any of the files gives."""
+    rates = {v.id: v.fps for parsed in files.values() for v in parsed.videos if v.fps}
+
+    def converted(path: Path, video: Video, time_unit: str, duration_unit: str) -> Video:
+        fps, place = dialect.fps or rates.get(video.id), f"{path}, video {video.id}"
+        scale = per_second(time_unit, fps, place) if video.instances else 1
+        return video._replace(
+            duration=video.duration and video.duration / per_second(duration_unit, fps, place),
+            instances=tuple(
+                Instance(s / scale, e / scale, label) for s, e, label in video.instances
+            ),
+            fps=rates.get(video.id) or fps,
+        )
+
+    result = dict(files)
+    for path, parsed in files.items():
+        units = parsed.time_unit, parsed.duration_unit or _duration_unit(path, parsed)
+        if dialect.fps or units != ("seconds", "seconds"):
+            result[path] = parsed._replace(
+                videos=[converted(path, v, *units) for v in parsed.videos]
+            )
+    return result
+
+
+def _duration_unit(path: Path, parsed: Parsed) -> str:
+    """Seconds, unless the durations fit the times as they are written."""
+    if parsed.time_unit == "seconds":
+        return "seconds"
+    shares = [i.end / v.duration for v in parsed.videos if v.duration for i in v.instances]
+    if not shares or max(shares) < 0.05 or sum(share > 1.05 for share in shares) > len(shares) / 10:
+        return "seconds"
+    note(f"{path}: reading the durations as {parsed.time_unit}, like the times.")
+    return parsed.time_unit
+
+
+def find_class_list(files: Files, dialect: Dialect) -> ClassList | None:
+    """The dialect's, or else the one that a data set ships beside its files of class ids."""
+    if dialect.class_names is not None:
+        return class_list_of(dialect)
+    beside = {
+        found
+        for path, parsed in files.items()
+        if parsed.class_list and all(ID.fullmatch(label) for label in _labels(parsed))
+        for found in path.parent.glob(parsed.class_list)
+        if found.suffix.lower() in (".txt", ".csv", ".tsv") and not found.name.startswith(".")
+    }
+    if len(beside) != 1:
+        return None
+    path = beside.pop()
+    note(f"Taking the class names from {path}.")
+    return read_class_ids(path, dialect.class_column)
+
+
+def with_class_names(path: Path, files: Files, class_list: ClassList) -> Files:
+    names = class_list.names_of(set().union(*map(_labels, files.values())), path)
+
+    def named(video: Video) -> Video:
+        instances = (Instance(s, e, names.get(label, label)) for s, e, label in video.instances)
+        return video._replace(instances=tuple(instances))
+
+    return {
+        path: each._replace(videos=list(map(named, each.videos))) for path, each in files.items()
+    }
+
+
+def _labels(parsed: Parsed) -> set[str]:
+    return {instance.label for video in parsed.videos for instance in video.instances}

@@ -1,0 +1,97 @@
+"""Finds a table's separator, and its header or first row, below any titles."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from fpad_bench.common.errors import UserError
+from fpad_bench.data.dialect import Dialect
+from fpad_bench.data.tables.headings import candidates, word_of
+from fpad_bench.data.tables.numbers import is_number
+from fpad_bench.data.tables.sheet import MAX_COLUMNS, Sheet, read_sheet, split_line, split_lines
+
+_WITHIN_LINES = 50
+_WITHIN_CHARACTERS = 100_000
+_SEPARATORS = (",", ";", "\t", "|", " ")
+
+
+class NoTableError(UserError):
+    """The text is not a table of segments or videos at all."""
+
+
+class _Row(NamedTuple):
+    separator: str
+    line: int
+    cells: list[str]
+
+
+def parse_sheet(
+    path: Path,
+    text: str,
+    dialect: Dialect,
+    headerless: Sequence[str],
+    known_headings: Collection[str] = (),
+) -> Sheet:
+    """Read a table with a header or, failing that, with just the `headerless` columns.
+
+    The dialect's columns and the `known_headings` mark a header, as the usual headings do.
+    """
+    lines = split_lines(text)
+    sizes = accumulate(len(line) for line in lines[:_WITHIN_LINES])
+    top = lines[: len(list(takewhile(lambda size: size <= _WITHIN_CHARACTERS, sizes)))]
+    rows = list(_rows(top))
+    words = {word_of(str(heading)) for heading in (*dialect.columns.values(), *known_headings)}
+    if header := _header(rows, words):
+        return read_sheet(path, lines, header.separator, header.line + 1, header.cells)
+
+    numbers = [str(dialect.columns.get(role, "")) for role in ("start", "end", "length")]
+    times = [int(number) - 1 for number in numbers if number.isdecimal()]
+    if first := _first_row(rows, times or [1, 2], None if times else len(headerless)):
+        width = max(len(row.cells) for row in rows if row.separator == first.separator)
+        names = [str(at + 1) for at in range(width)] if times else list(headerless)
+        return read_sheet(path, lines, first.separator, first.line, names)
+    if not text.strip():
+        return read_sheet(path, [], " ", 0, list(headerless))
+    # The widest line may be a header in other words, whose columns a message can then list.
+    widest = max(rows, key=lambda row: (row.separator != " ", len(row.cells)), default=None)
+    if widest and widest.separator != " " and not any(map(is_number, widest.cells)):
+        return read_sheet(path, lines, widest.separator, widest.line + 1, widest.cells)
+    raise NoTableError(
+        f"{path}: expected a header that names the columns video, start, end and label, or rows "
+        f"of just {' '.join(headerless)}. It begins with {text.strip()[:80].splitlines()[0]!r}. "
+        "Add a header, or give the columns by number, such as start=3."
+    )
+
+
+def _rows(top: list[str]) -> Iterator[_Row]:
+    """Each line under each separator that splits it, without the empty cells at its end."""
+    for number, line in enumerate(top):
+        for separator in _SEPARATORS:
+            cells = split_line(line, separator)
+            while cells and not cells[-1]:
+                cells.pop()
+            if 1 < len(cells) <= MAX_COLUMNS:
+                yield _Row(separator, number, cells)
+
+
+def _header(rows: list[_Row], words: set[str]) -> _Row | None:
+    """The line that names the most columns; a real separator outranks spaces, as in a title."""
+    best, found = (False, 1), None
+    for row in rows:
+        named = {columns[0] for columns in candidates(row.cells).values()}
+        named |= {at for at, cell in enumerate(row.cells) if cell and word_of(cell) in words}
+        rank = (row.separator != " ", len(named))
+        if len(named) > 1 and rank > best and not any(map(is_number, row.cells)):
+            best, found = rank, row
+    return found
+
+
+def _first_row(rows: list[_Row], times: list[int], width: int | None) -> _Row | None:
+    for row in rows:
+        fits = len(row.cells) == width if width else len(row.cells) > max(times)
+        if fits and all(is_number(row.cells[at]) for at in times):
+            # Lines above are titles, up to the first that holds numbers as a damaged row would.
+            alike = (other for other in rows if other.separator == row.separator)
+            return next(one for one in alike if one is row or sum(map(is_number, one.cells)) > 1)
+    return None
