@@ -9,6 +9,7 @@ from .data.features.store import open_features as open_features
 from .methods.method import Method as Method
 from .methods.method import MethodSettings as MethodSettings
 from .methods.method import Setup as Setup
+from .overlap.review_draft import write_review as write_review
 from .overlap.tables import find_overlap as find_overlap
 from .protocol.views import Clip as Clip
 from .protocol.views import Task as Task
@@ -25,9 +26,10 @@ from .results.result import load_result as load_result
 from .results.result import result_schema as result_schema
 from .runs.run import run as run
 from .splits.audit import audit_splits as audit_splits
-from .splits.making import import_split as import_split
+from .splits.importing import import_family as import_family
+from .splits.importing import import_split as import_split
 from .splits.making import make_split as make_split
-from .splits.making import save_split as save_split
+from .splits.saving import save_split as save_split
 from .splits.split import load_split as load_split
 from .splits.verifying import verify_splits as verify_splits
 from .studies.demo import demo as demo

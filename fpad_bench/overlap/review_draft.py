@@ -101,7 +101,8 @@ def _candidates(
             # The matcher's best two stay, since the two rankings miss different things.
             count = 2 if fresh[0] else _NEAREST
             nearest[row.name] += chain(fresh[0][:_NEAREST], fresh[1][:count])
-            doubts[row.name] = max(doubts[row.name], near.doubt)
+            if not vocabulary.synsets or len(vocabularies) == 1:  # Objects are at most related.
+                doubts[row.name] = max(doubts[row.name], near.doubt)
     return nearest, doubts
 
 
@@ -113,6 +114,7 @@ def _ranked_by_encoder(
         return {}
     from fpad_bench.common.sentences import embed_sentences
 
+    note(f"Ranking the nearest classes with {ENCODER}.")
     texts = list(dict.fromkeys(chain(names, *(one.classes for one in vocabularies))))
     try:
         vectors = embed_sentences([_as_words(text) for text in texts], ENCODER)

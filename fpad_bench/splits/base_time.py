@@ -10,6 +10,8 @@ from fpad_bench.common.progress import note
 from fpad_bench.data.records import Instance, Video
 from fpad_bench.splits.split import Split
 
+_USUAL_SHOTS = 5
+
 
 class Piece(NamedTuple):
     """A stretch free of other than base classes. `end` is infinite at the video's own end."""
@@ -43,7 +45,11 @@ def emptied_classes(losses: Mapping[str, tuple[int, int]]) -> list[str]:
     return [name for name, (lost, had) in losses.items() if 0 < lost == had]
 
 
-def note_loss(videos: Collection[Video], split: Split) -> None:
+def note_training_data(videos: Collection[Video], split: Split) -> None:
+    """Say what the base classes lose, and which novel classes have few supports."""
+    counts = Counter(one.label for video in videos for one in video.instances)
+    if few := [name for name in split.novel if 0 < counts[name] < _USUAL_SHOTS]:
+        note(f"{split.name}: too few instances for {_USUAL_SHOTS} shots of {examples(few)}.")
     losses = lost_instances(videos, set(split.base))
     lost, had = map(sum, zip(*losses.values(), strict=True))
     emptied = emptied_classes(losses)

@@ -7,7 +7,7 @@ from pathlib import Path
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
 from fpad_bench.overlap.class_lists import read_class_list
-from fpad_bench.splits.base_time import note_loss
+from fpad_bench.splits.base_time import note_training_data
 from fpad_bench.splits.classes import Classes, classes_with_data
 from fpad_bench.splits.control import Control, control_of
 from fpad_bench.splits.describing import described, note_unreviewed
@@ -138,7 +138,7 @@ def _imported(
     split = described(split, control.vocabularies, control.reviews)
     note_unreviewed(split)
     if classes.data:
-        note_loss(classes.data.training.values(), split)
+        note_training_data(classes.data.training.values(), split)
     return split
 
 

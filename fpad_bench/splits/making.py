@@ -11,7 +11,7 @@ from fpad_bench.common.progress import note
 from fpad_bench.data.cards import CARDS
 from fpad_bench.overlap.relations import LEVELS, Level
 from fpad_bench.overlap.vocabularies import VocabularySource, load_vocabularies
-from fpad_bench.splits.base_time import emptied_classes, lost_instances, note_loss
+from fpad_bench.splits.base_time import emptied_classes, lost_instances, note_training_data
 from fpad_bench.splits.classes import Classes, classes_with_data
 from fpad_bench.splits.control import control_of
 from fpad_bench.splits.describing import described, note_unreviewed
@@ -93,7 +93,7 @@ def make_split(
     split = described(split, control.vocabularies, control.reviews)
     note_unreviewed(split)
     if classes.data:
-        note_loss(classes.data.training.values(), split)
+        note_training_data(classes.data.training.values(), split)
     return split
 
 

@@ -128,7 +128,13 @@ def read_split(path: Path) -> Split:
 
 
 def load_split(dataset: str, name_or_path: str | Path, root: str | Path | None = None) -> Split:
-    """A published split, one that `splits make` saved for the data root, or any split file."""
+    """A published split, one that `splits make` saved for the data root, or any split file.
+
+    Args:
+        dataset: The data set's name.
+        name_or_path: The split's name, or the path of its file.
+        root: The data root.
+    """
     path = find_split(dataset, name_or_path, root)
     split = read_split(path)
     if split.dataset != dataset:

@@ -9,7 +9,8 @@ import msgspec
 
 from fpad_bench.common.documents import schema_faults
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.common.locations import data_root
+from fpad_bench.common.locations import data_root, named_root
+from fpad_bench.data import reference
 from fpad_bench.data.annotations.reading import annotation_files
 from fpad_bench.data.cards import CARDS
 from fpad_bench.overlap.vocabularies import built_in_name, load_vocabularies
@@ -49,7 +50,8 @@ def verify_splits(
     @cache
     def annotated(dataset: str) -> Classes | None:
         present = annotation_files(data_root(root) / dataset / "annotations")
-        return annotated_classes(dataset, root) if present else None
+        shipped = dataset == reference.DATASET and not named_root(root)
+        return annotated_classes(dataset, root) if present or shipped else None
 
     results = []
     for path in sorted(published_folder().glob("*/*.json")) if paths is None else map(Path, paths):

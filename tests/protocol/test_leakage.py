@@ -8,7 +8,7 @@ from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary, vocabul
 from fpad_bench.protocol.leakage import Leakage, derived_leakage, leakage_of
 from fpad_bench.splits.importing import import_split
 from fpad_bench.splits.making import make_split
-from fpad_bench.splits.split import Closest, Recipe, Split, load_split, published_folder, read_split
+from fpad_bench.splits.split import Closest, Recipe, Split, load_split
 
 ATHLETICS = load_split("thumos14", "controlled_randomSplit1")
 OWN = ["Knitting", "Welding", "Yoga"]
@@ -209,10 +209,9 @@ def test_a_released_controlled_result_needs_grounds(dataset, vocabulary, unrevie
     assert derived_leakage(derived, dataset, ATHLETICS.novel, [vocabulary]) == derived
 
 
-def test_base_relations_come_from_todays_table():
-    split = read_split(published_folder() / "activitynet12" / "randomSplit1.json")
-    split = replace(split, novel=["Plataform diving"], base=["Springboard diving", "Swimming"])
-    assert leakage_of(split, []).base_relations.keys() == {"Plataform diving"}
+def test_base_relations_come_from_todays_table_and_not_the_file():
+    split = replace(ATHLETICS, novel=["CliffDiving"], base=["Billiards", "Diving"])
+    assert leakage_of(split, []).base_relations == {"CliffDiving": "narrower"}
 
 
 def test_built_in_data_needs_no_wordnet_and_listing_no_numpy():

@@ -1,11 +1,16 @@
 import json
+from statistics import median
 
 import jsonschema
 import pytest
+from msgspec.structs import replace
 
 from fpad_bench.common.hashing import digest
+from fpad_bench.data.dataset import load_dataset
 from fpad_bench.protocol.leakage import leakage_of
 from fpad_bench.splits.audit import audit_page, audit_splits
+from fpad_bench.splits.classes import classes_of
+from fpad_bench.splits.describing import closest_base
 from fpad_bench.splits.split import load_split, published_folder, read_split
 from fpad_bench.splits.verifying import split_schema, verify_splits
 
@@ -64,6 +69,56 @@ def test_activitynet_is_tuned_on_classes_that_are_never_tested():
             novel[split.recipe.kind == "development"].update(names)
     assert novel[True]
     assert novel[True].isdisjoint(novel[False])
+
+
+@pytest.mark.parametrize("dataset", ["thumos14", "activitynet13"])
+def test_imported_splits_hold_their_sources_lists(real_data, dataset):
+    spelt = classes_of(dataset).spelt
+    lists = {
+        f"zero_shot_{sizes}_{n}": f"efficient_prompt/{dataset}/{sizes}/split_{n}."
+        for sizes in ("75_25", "50_50")
+        for n in range(10)
+    }
+    if dataset == "activitynet13":
+        lists["common_action"] = "feng2018_fsqat/activitynet13/"
+    for name, start in lists.items():
+        split = load_split(dataset, name)
+        assert "github.com" in split.recipe.source
+        for side in ("base", "novel"):
+            path = real_data / "published_splits" / f"{start}{side}.txt"
+            assert getattr(split, side) == spelt(path.read_text().splitlines(), path)
+
+
+@pytest.mark.parametrize(
+    ("dataset", "sizes"), [("thumos14", [16, 2]), ("activitynet13", [160, 20])]
+)
+def test_one_way_tuning_never_meets_the_test_classes(dataset, sizes):
+    test, tuning = load_split(dataset, "common_action"), load_split(dataset, "common_action_dev")
+    assert [len(test.base), len(test.novel)] == sizes
+    assert tuning.base == test.base
+    assert (tuning.novel, tuning.recipe.unused) == (test.recipe.unused, test.novel)
+
+
+def test_the_length_splits_follow_their_rule(real_data):
+    videos = load_dataset("thumos14", real_data).training.values()
+    instances = [one for video in videos for one in video.instances]
+    short, long = (load_split("thumos14", f"dev_{side}_base") for side in ("short", "long"))
+    ranked = sorted(
+        short.classes,
+        key=lambda name: median(one.end - one.start for one in instances if one.label == name),
+    )
+    assert short.base == long.novel == sorted(ranked[:10])
+    assert long.base == short.novel == sorted(ranked[10:])
+
+
+@pytest.mark.parametrize(
+    ("novel", "closest"),
+    [("Plataform diving", "Springboard diving"), ("Playing congas", "Playing drums")],
+)
+def test_the_closest_base_class_comes_from_todays_table(novel, closest):
+    split = load_split("activitynet13", "randomSplit1")
+    base = [name for name in split.classes if name != novel]
+    assert closest_base(replace(split, novel=[novel], base=base))[novel].name == closest
 
 
 def test_the_published_audit_is_current(real_data):

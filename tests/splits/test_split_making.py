@@ -83,6 +83,7 @@ def test_the_loss_of_base_instances_is_shown(cli, root, tmp_path):
     words = ("--dataset", "mine", "--data", root)
     error = cli("splits", "import", *words, "--novel", "novel.txt", "--name", "s")[2]
     assert "loses 1 of 7 base instances (14%), and all of Yoga." in error
+    assert "too few instances for 5 shots of Rowing, Singing" in error
     annotate(root, *(f"training{name},0,5,{one},training" for name in OWN for one in OWN))
     assert "(100%), and all of" in cli("splits", "make", *words, "--no-ties")[2]
 
