@@ -24,10 +24,20 @@ class Backbone(nn.Module):
     #: The share of the heads' learning rate at which it trains the others.
     rate: float = 1
     pretrained_on: list[str | Vocabulary]
+    #: The model that embeds sentences in the space of the features, if there is one.
+    text_encoder: str | None = None
 
     def forward(self, clips: Tensor) -> Tensor:
         """From bytes, clip × time × row × column × RGB, to clip × feature."""
         raise NotImplementedError
+
+    def plan(self, calls: int, shape: tuple[int, int] | None = None) -> None:
+        """Announce `calls` calls with `shape` (clips, frames), or else with each shape."""
+
+    @property
+    def is_small(self) -> bool:
+        """Whether it gains nothing from a GPU or from more threads."""
+        return False
 
     @property
     def device(self) -> torch.device:

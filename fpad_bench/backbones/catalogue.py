@@ -58,8 +58,10 @@ def load_backbone(backbone: str | Path, device: str = "cpu") -> "Backbone":
         raise UserError(f"{backbone}: {error}. A backbone's options are {known}.") from error
     from fpad_bench.backbones.devices import pick_device
 
-    chosen = pick_device(device)
-    model = _load(name, options.width).to(chosen).eval()
+    if device != "auto":
+        pick_device(device)  # A wrong name is found before any download.
+    model = _load(name, options.width)
+    model.to(pick_device(device, model.is_small)).eval()
     model.fps, model.stride = options.fps or model.fps, options.stride or model.stride
     model.frozen, model.rate = options.frozen, options.rate
     if model.stride > model.window:

@@ -1,18 +1,23 @@
 """Image and video models of transformers, from the hub or a folder, as frozen extractors."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from fpad_bench.backbones.base import Backbone
 from fpad_bench.backbones.devices import mixed_precision
 from fpad_bench.backbones.hub_lineages import hub_lineage
 from fpad_bench.common.errors import UserError
+from fpad_bench.common.progress import with_progress
+from fpad_bench.common.sentences import embed_sentences
 from fpad_bench.data.video.frames import Framing
 
 _IMAGE_FPS, _XCLIP_FPS, _WINDOW_SECONDS = 2, 4, 2
@@ -66,6 +71,8 @@ class HubBackbone(Backbone):
         self.name, self.model, self.kind = name, model, model.config.model_type
         self.pretrained_on = [*hub_lineage(name, self.kind)]
         self.framing, self.resample = _framing(name, processor), int(processor.resample)
+        if hasattr(model, "get_text_features"):
+            self.text_encoder = str(Path(name).resolve()) if Path(name).is_dir() else name
         vision = getattr(model.config, "vision_config", model.config)
         self._is_video = hasattr(vision, "num_frames")
         self.window = vision.num_frames if self._is_video else 1
@@ -87,22 +94,36 @@ class HubBackbone(Backbone):
 
 
 def load_hub_backbone(name: str) -> HubBackbone:
-    if not find_spec("transformers"):
-        raise UserError(f'{name} needs transformers: pip install ".[hub]" in the checkout.')
-    from transformers import AutoConfig
+    with _loading(name) as config:
+        if config.model_type not in _EMBEDDINGS:
+            raise UserError(
+                f"{name}: a {config.model_type} model. Use one of the types "
+                f"{', '.join(_EMBEDDINGS)}."
+            )
+        return HubBackbone(name, _model(name, config), _processor(name, config))
 
-    try:
-        with _quiet():
-            config = AutoConfig.from_pretrained(name, trust_remote_code=False)
-            if config.model_type not in _EMBEDDINGS:
-                raise UserError(
-                    f"{name}: a {config.model_type} model. Use one of the types "
-                    f"{', '.join(_EMBEDDINGS)}."
-                )
-            return HubBackbone(name, _model(name, config), _processor(name, config))
-    except (OSError, ValueError) as error:
-        reason = str(error).splitlines()[0]
-        raise UserError(f"{name}: no such checkpoint, and no model to be had. {reason}") from error
+
+def embed_text(encoder: str, sentences: Sequence[str]) -> NDArray[np.float32]:
+    """Rows of unit length, by the text tower of a model like CLIP or else a sentence encoder."""
+    with _loading(encoder) as config:
+        if not hasattr(config, "text_config"):
+            return embed_sentences(sentences, encoder)
+        from transformers import AutoTokenizer
+
+        text, model = config.text_config, _model(encoder, config)
+        tokenizer = AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
+    # Without its files, transformers makes up a tokenizer that knows no word.
+    if len(tokenizer) < text.vocab_size / 2:
+        raise UserError(f"{encoder}: has no tokenizer, so it reads no text. Save that there too.")
+    # SigLIP reads its last position, and so needs the padding that it was trained with.
+    padding = "max_length" if config.model_type == "siglip" else False
+    options = {"padding": padding, "truncation": True, "max_length": text.max_position_embeddings}
+    rows = []
+    with torch.inference_mode():
+        for sentence in with_progress(sentences, "Embedding class names"):
+            tokens = tokenizer([sentence], return_tensors="pt", **options)["input_ids"]
+            rows.append(model.get_text_features(input_ids=tokens).pooler_output)
+    return nn.functional.normalize(torch.cat(rows)).numpy()
 
 
 def _model(name: str, config: Any) -> Any:
@@ -160,13 +181,19 @@ def _framing(name: str, processor: Any) -> Framing:
 
 
 @contextmanager
-def _quiet() -> Iterator[None]:
-    """Transformers reports each weight of a classifier that is left out, as if it were a fault."""
-    from transformers.utils import logging
+def _loading(name: str) -> Iterator[Any]:
+    """The model's config, while the rest of it loads."""
+    if not find_spec("transformers"):
+        raise UserError(f'{name} needs transformers: pip install ".[hub]" in the checkout.')
+    from transformers import AutoConfig, logging
 
-    before = logging.get_verbosity()
+    # Transformers reports each weight of a classifier that is left out, as if it were a fault.
+    verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     try:
-        yield
+        yield AutoConfig.from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        reason = str(error).strip().partition("\n")[0]
+        raise UserError(f"{name}: no such checkpoint, and no model to be had. {reason}") from error
     finally:
-        logging.set_verbosity(before)
+        logging.set_verbosity(verbosity)

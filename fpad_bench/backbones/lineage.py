@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fpad_bench.common.files import write_bytes
-from fpad_bench.data.features.card import FeatureCard
+from fpad_bench.data.features.card import FeatureCard, TextSpace
 from fpad_bench.overlap.vocabularies import Vocabulary, is_built_in, load_vocabulary
 
 if TYPE_CHECKING:
@@ -15,18 +15,23 @@ _OWN_CLASSES_FILE = "pretraining_classes.txt"
 _WITHOUT_CLASS_LIST = ("web", "unknown", "imagenet21k")
 
 
-def feature_card(backbone: "Backbone") -> FeatureCard:
+def feature_card(backbone: "Backbone", earlier_lineage: list[str] | None = None) -> FeatureCard:
+    """`earlier_lineage` is what the folder's card said so far, which the user may have declared."""
+    lineage, encoder = lineage_names(backbone), backbone.text_encoder
+    if earlier_lineage is not None:
+        known = [name for name in lineage if name != "unknown"]
+        lineage = list(dict.fromkeys([*known, *earlier_lineage]))
+    details: dict[str, object] = {"weights": backbone.digest(), "framing": list(backbone.framing)}
+    if backbone.resample is not None:
+        details["resample"] = backbone.resample
     return FeatureCard(
         backbone=backbone.name,
-        pretrained_on=lineage_names(backbone),
+        pretrained_on=lineage,
         stride_frames=float(backbone.stride),
         window_frames=float(backbone.window),
         fps=float(backbone.fps),
-        details={
-            "weights": backbone.digest(),
-            "framing": list(backbone.framing),
-            "resample": backbone.resample,
-        },
+        text=TextSpace(encoder=encoder, pretrained_on=lineage) if encoder else None,
+        details=details,
     )
 
 

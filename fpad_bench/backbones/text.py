@@ -8,21 +8,25 @@ from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
 from fpad_bench.backbones.prompts import prompts_for
-from fpad_bench.common.sentences import embed_sentences
 from fpad_bench.data.features.card import TextSpace
 
 PROJECTION_FILE = "projection.safetensors"
 PROMPTS_FILE = "prompts.safetensors"
 
 
-def class_vectors(space: TextSpace, folder: Path, names: Sequence[str]) -> NDArray[np.float32]:
-    """[names, width]: the mean of each name's prompts. `folder` holds the features."""
+def class_vectors(
+    space: TextSpace, folder: Path | None, names: Sequence[str]
+) -> NDArray[np.float32]:
+    """[names, width]: the mean of each name's prompts. `folder` holds the features, if any."""
     prompts = [prompts_for(name) for name in names]
-    known = load_file(folder / PROMPTS_FILE) if (folder / PROMPTS_FILE).is_file() else {}
+    stored = folder and folder / PROMPTS_FILE
+    known = load_file(stored) if stored and stored.is_file() else {}
     if lacking := sorted({prompt for own in prompts for prompt in own} - known.keys()):
-        known |= dict(zip(lacking, embed_sentences(lacking, space.encoder), strict=True))
+        from fpad_bench.backbones.hub import embed_text
+
+        known |= dict(zip(lacking, embed_text(space.encoder, lacking), strict=True))
     vectors = np.array([np.mean([known[one] for one in own], 0, np.float32) for own in prompts])
-    if space.projected:
+    if space.projected and folder:
         projection = load_file(folder / PROJECTION_FILE)
         vectors = (vectors - projection["centre"]) @ projection["basis"]
     return vectors.astype(np.float32)

@@ -1,22 +1,28 @@
-"""`detect`: find activities in one video, given example clips."""
+"""`detect`: find activities in one video, given example clips or names."""
 
 import argparse
 from pathlib import Path
 
 from fpad_bench.backbones.catalogue import BACKBONES
 from fpad_bench.cli.shared import add_device, add_json, print_json, print_table
-from fpad_bench.common.files import write_json
+from fpad_bench.common.files import check_writable, write_json
 from fpad_bench.common.progress import note
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("video", type=Path, metavar="VIDEO")
-    parser.add_argument(
+    classes = parser.add_mutually_exclusive_group(required=True)
+    classes.add_argument(
         "--examples",
         type=Path,
-        required=True,
         metavar="DIR",
         help="a folder of trimmed clips for each class, or the clips of one class",
+    )
+    classes.add_argument(
+        "--text",
+        action="append",
+        metavar="NAME",
+        help='an activity to look for, such as "high jump"; repeat it for several',
     )
     parser.add_argument("--model", type=Path, metavar="FILE", help="from `run --save-model`")
     parser.add_argument("--backbone", help=f"one of {', '.join(BACKBONES)} (default: xclip)")
@@ -41,8 +47,16 @@ def execute(args: argparse.Namespace) -> None:
     from fpad_bench.report.timeline import save_timeline
     from fpad_bench.tools.detect import detect
 
-    options = {name: getattr(args, name) for name in ("model", "backbone", "threshold", "device")}
-    found = detect(args.video, args.examples, **options)
+    check_writable(args.out)
+    found = detect(
+        args.video,
+        args.examples,
+        text=args.text or (),
+        model=args.model,
+        backbone=args.backbone,
+        threshold=args.threshold,
+        device=args.device,
+    )
     if args.json:
         print_json(found)
     else:
@@ -53,8 +67,9 @@ def execute(args: argparse.Namespace) -> None:
                 for one in found.segments
             ),
         )
+    caveat = ", trained on synthetic data" if found.synthetic else ""
     note(
-        f"{found.method} on {found.backbone}{', trained on synthetic data' * found.synthetic}. "
+        f"{found.method} on {found.backbone}{caveat}. "
         f"{len(found.weaker):,} weaker segments are pale in the picture; --threshold lists them."
     )
     if args.threshold is None:

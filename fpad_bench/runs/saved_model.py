@@ -69,6 +69,11 @@ def read_model(path: Path, device: str) -> tuple[Method, ModelCard]:
     if card.method not in known_methods():
         raise UserError(f"{path}: needs the method {card.method}, which is not installed.")
     _, kind = find_method(card.method)
+    if card.revision not in (None, kind.revision):
+        raise UserError(
+            f"{path}: is of revision {card.revision} of {card.method}, and revision "
+            f"{kind.revision} is installed. Train and save it again."
+        )
     setup = Setup(device, card.feature_width, None if card.features else str(path))
     try:
         method = kind(msgspec.convert(card.settings, kind.Settings), setup)

@@ -4,6 +4,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from fpad_bench.backbones.c3d import C3D, gpu_convolutions
 from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.common.errors import UserError
 
@@ -104,3 +105,34 @@ def test_random_weights_only_by_name():
     model = load_backbone("random-c3d,width=0.05")
     assert (model.name, model.pretrained_on) == ("random C3D", [])
     assert model.digest() == load_backbone("random-c3d,width=0.05").digest()
+
+
+@pytest.mark.parametrize("shape", [(2, 16, 32, 32), (1, 19, 21, 35)])
+def test_the_arrangement_for_a_gpu_computes_the_same(shape):
+    torch.manual_seed(0)
+    model = C3D(1 / 16)
+    for layer in model.convolutions.values():
+        torch.nn.init.normal_(layer.bias)
+    frames = torch.randint(256, (*shape, 3), dtype=torch.uint8)
+    plain, arranged = model.conv5b(frames), gpu_convolutions(model, frames, torch.float32)
+    with torch.inference_mode():
+        inferred = gpu_convolutions(model, frames, torch.float32)
+        rounded = gpu_convolutions(model, frames, torch.bfloat16)
+    weights = list(model.convolutions.parameters())
+    gradients = (torch.autograd.grad(one.square().sum(), weights) for one in (plain, arranged))
+    for wanted, found in [(plain, arranged), (plain, inferred), *zip(*gradients, strict=True)]:
+        assert found.shape == wanted.shape
+        assert (found - wanted).norm() < 1e-4 * wanted.norm()
+    assert (rounded - plain).norm() < 0.02 * plain.norm()
+
+
+def test_only_long_work_is_compiled():
+    with torch.device("meta"):
+        model, frames = C3D(), torch.empty(1, 512, 112, 112, 3)
+    for calls, in_training, in_inference in [(100, 0, 0), (10_000, 1, 0), (60_000, 1, 1)]:
+        model.plan(calls)
+        assert model._repays_compiling(frames) == in_training
+        with torch.no_grad():
+            assert model._repays_compiling(frames) == in_inference
+    model.plan(60_000, (1, 576))
+    assert not model._repays_compiling(frames)

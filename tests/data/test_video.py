@@ -1,13 +1,24 @@
+import hashlib
+import shutil
+import struct
+import time
 from fractions import Fraction
 
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 from fpad_bench.common.errors import UserError
+from fpad_bench.data.dataset import load_dataset
+from fpad_bench.data.video import hashes
+from fpad_bench.data.video.files import find_videos
 from fpad_bench.data.video.frames import Framing, frame_times, read_frames, video_duration
 
 SMALL = Framing(16, side=16)
+CODECS = {".avi": "mpeg4", ".wmv": "wmv2", ".mpg": "mpeg2video"}
+PLAIN = ("libx264", {"bf": "0"})
+B_FRAMES = {"bf": "2", "b_strategy": "0", "x264-params": "b-adapt=0:scenecut=0"}
 
 
 def grey(index):
@@ -18,15 +29,18 @@ def numbers(frames):
     return np.round((frames.mean((1, 2, 3)) - 19) / 5).astype(int).tolist()
 
 
-def write(path, frames, milliseconds=None, rotation=0, options=None):
+def write(path, frames, milliseconds=None, matrix=None, options=None, codec=None, aspect=1):
     with av.open(str(path), "w", options=options or {}) as container:
-        codec = "mpeg4" if path.suffix == ".avi" else "libx264"
-        stream = container.add_stream(codec, 10, {"g": "7", "crf": "8", "qmax": "2"})
+        quality = {"g": "7", "crf": "8", "qmax": "2"}
+        name, tuning = codec or (CODECS.get(path.suffix, "libx264"), {})
+        stream = container.add_stream(name, 10, quality | tuning)
+        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
         stream.height, stream.width = frames[0].shape[:2]
         if milliseconds:
             stream.codec_context.time_base = Fraction(1, 1000)
-        if rotation:
-            stream.set_display_rotation(rotation)
+        if matrix:
+            a, b, c, d = (65536 * entry for entry in matrix)
+            stream.set_display_matrix([a, b, 0, c, d, 0, 0, 0, 1 << 30])
         for index, picture in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
             frame.pts = milliseconds[index] if milliseconds else index
@@ -35,12 +49,19 @@ def write(path, frames, milliseconds=None, rotation=0, options=None):
     return path
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".ts", ".mov"])
-def test_frames_come_by_time_from_any_start(tmp_path, suffix):
-    path = write(tmp_path / f"at 12:30{suffix}", [grey(index) for index in range(40)])
+@pytest.mark.parametrize(
+    ("suffix", "codec"),
+    [
+        *((one, None) for one in (".mp4", ".mkv", ".avi", ".mov", ".flv", ".wmv", ".mpg", ".h264")),
+        *((one, ("libx264", B_FRAMES)) for one in (".mp4", ".avi", ".ts")),
+        (".avi", ("mpeg4", B_FRAMES)),
+    ],
+)
+def test_frames_come_by_time_from_any_start(tmp_path, suffix, codec):
+    path = write(tmp_path / f"at 12:30{suffix}", [grey(index) for index in range(40)], codec=codec)
     assert video_duration(path) == pytest.approx(4, abs=0.01)
     assert numbers(read_frames(path, frame_times(0, 4, 5), SMALL)) == list(range(0, 40, 2))
-    for first in (3, 7, 20, 38):
+    for first in (3, 6, 7, 8, 20, 38):
         times = frame_times(first / 10, first / 10 + 0.2, 20)
         assert numbers(read_frames(path, times, SMALL)) == [first, first, first + 1, first + 1]
     assert numbers(read_frames(path, [9], SMALL)) == [39]
@@ -53,26 +74,131 @@ def test_variable_frame_rate(tmp_path):
     assert numbers(read_frames(path, [2.5], SMALL)) == [5]
 
 
+def test_frames_go_on_past_the_length_in_the_header(tmp_path):
+    stamps = [*range(0, 3000, 100), 4000, 6000, 8000, 10000]
+    frames = [grey(index) for index in range(34)]
+    path = write(tmp_path / "screen.mp4", frames, stamps, codec=("libx264", B_FRAMES))
+    with av.open(path) as container:
+        assert container.duration < 9 * av.time_base
+    assert video_duration(path) == pytest.approx(10.1, abs=0.1)
+    assert [numbers(read_frames(path, [time], SMALL))[0] for time in (5, 9, 10)] == [30, 32, 33]
+
+
+@pytest.mark.parametrize("factor", [0.5, 3])
+@pytest.mark.parametrize(
+    ("suffix", "fields"),
+    [
+        (".mp4", [(b"mvhd", 20, ">I"), (b"tkhd", 24, ">I"), (b"mdhd", 20, ">I")]),
+        (".avi", [(b"avih", 24, "<I"), (b"strh", 40, "<I")]),
+        (".mkv", [(b"\x44\x89\x88", 3, ">d")]),
+    ],
+)
+def test_a_wrong_length_in_the_header_of_a_whole_file(tmp_path, suffix, fields, factor):
+    frames = [grey(index) for index in range(40)]
+    path = write(tmp_path / f"a{suffix}", frames, options={"use_editlist": "0"}, codec=PLAIN)
+    content = bytearray(path.read_bytes())
+    for name, offset, layout in fields:
+        at = content.index(name) + offset
+        (length,) = struct.unpack_from(layout, content, at)
+        struct.pack_into(layout, content, at, int(length * factor))
+    path.write_bytes(content)
+    assert video_duration(path) == pytest.approx(4, abs=0.01)
+    assert numbers(read_frames(path, [3.5, 9], SMALL)) == [35, 39]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "later", "fault"),
+    [(".mpg", 0, "start over"), (".ts", 0, "start over"), (".ts", 90_000, "jump")],
+)
+def test_joined_files_are_refused(tmp_path, suffix, later, fault):
+    frames = [grey(index) for index in range(20)]
+    first = write(tmp_path / f"a{suffix}", frames)
+    stamps = later and [*range(later, later + 2000, 100)]
+    second = write(tmp_path / f"b{suffix}", frames, stamps)
+    first.write_bytes(first.read_bytes() + second.read_bytes())
+    for read in (video_duration, lambda path: read_frames(path, [1], SMALL)):
+        with pytest.raises(UserError, match=f"a{suffix}: its timestamps {fault}"):
+            read(first)
+
+
+# A display matrix's (a, b, c, d), and how a picture that it shows upright is stored.
+ORIENTATIONS = {
+    (0, -1, 1, 0): lambda upright: np.rot90(upright, -1),
+    (0, 1, -1, 0): np.rot90,
+    (-1, 0, 0, -1): lambda upright: np.rot90(upright, 2),
+    (-1, 0, 0, 1): np.fliplr,
+    (1, 0, 0, -1): np.flipud,
+    (0, 1, 1, 0): lambda upright: upright.swapaxes(0, 1),
+    (0, -1, -1, 0): lambda upright: np.rot90(upright, 2).swapaxes(0, 1),
+}
+
+
 @pytest.mark.parametrize("framing", [SMALL, Framing(16, 20)])
-@pytest.mark.parametrize("degrees", [90, 180, -90])
-def test_a_rotated_video_reads_like_the_upright_one(tmp_path, degrees, framing):
+@pytest.mark.parametrize("matrix", ORIENTATIONS)
+def test_a_turned_or_mirrored_video_reads_like_the_upright_one(tmp_path, matrix, framing):
     upright = np.zeros((48, 32, 3), np.uint8)
     upright[:18, :12] = 255
-    stored = np.ascontiguousarray(np.rot90(upright, -degrees // 90))
+    stored = np.ascontiguousarray(ORIENTATIONS[matrix](upright))
     plain = read_frames(write(tmp_path / "plain.mp4", [upright] * 2), [0], framing)
-    turned = read_frames(write(tmp_path / "r.mp4", [stored] * 2, rotation=degrees), [0], framing)
+    turned = read_frames(write(tmp_path / "r.mp4", [stored] * 2, matrix=matrix), [0], framing)
     assert np.abs(plain.astype(int) - turned).mean() < 2
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
-@pytest.mark.parametrize("damage", ["cut off", "empty", "text"])
+@pytest.mark.parametrize("resample", [None, 2])
+@pytest.mark.parametrize("matrix", [None, (0, 1, -1, 0)])
+def test_a_square_of_wide_pixels_comes_out_square(tmp_path, matrix, resample):
+    stored = np.zeros((48, 48, 3), np.uint8)
+    stored[12:36, 18:30] = 255
+    path = write(tmp_path / "dv.mp4", [stored] * 2, matrix=matrix, aspect=2)
+    white = read_frames(path, [0], SMALL, resample)[0, ..., 0] > 128
+    assert white.any(axis=0).sum() == white.any(axis=1).sum() == 8
+
+
+def test_colours_that_cannot_be_converted_are_named(tmp_path):
+    odd = ("libx264", {"x264-params": "colormatrix=bt2020c"})
+    with pytest.raises(UserError, match=r"odd\.mp4: its colours"):
+        read_frames(write(tmp_path / "odd.mp4", [grey(0)] * 2, codec=odd), [0], SMALL)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi", ".flv", ".wmv"])
+@pytest.mark.parametrize("damage", ["cut off", "never filled", "empty", "text"])
 def test_a_damaged_file_is_named(tmp_path, suffix, damage):
     noise = list(np.random.default_rng(0).integers(0, 255, (40, 32, 48, 3), np.uint8))
     path = write(tmp_path / f"bad{suffix}", noise, options={"movflags": "faststart"})
-    whole = path.read_bytes()
-    path.write_bytes({"cut off": whole[: len(whole) // 2], "empty": b"", "text": b"404"}[damage])
+    half = path.read_bytes()[: path.stat().st_size // 2]
+    contents = {"cut off": half, "never filled": half + bytes(len(half) + 1), "text": b"404"}
+    path.write_bytes(contents.get(damage, b""))
     with pytest.raises(UserError, match=f"bad{suffix}: damaged"):
         read_frames(path, frame_times(0, video_duration(path), 10), SMALL)
+
+
+def test_whatever_the_decoder_opens_is_a_video(tmp_path):
+    ids = ["camcorder", "odd", "both", "still", "partial"]
+    rows = "".join(f"{name},0,1,a,test\n" for name in ids)
+    folder = tmp_path / "own" / "videos"
+    folder.mkdir(parents=True)
+    (folder.parent / "annotations").mkdir()
+    table = "video,start,end,label,subset\nabsent,0,1,a,training\n" + rows
+    (folder.parent / "annotations" / "truth.csv").write_text(table)
+    video = write(tmp_path / "a.ts", [grey(index) for index in range(9)]).read_bytes()
+    for name in ("camcorder.MTS", "odd.rec", "both.mp4", "both.MTS", "partial.mp4.part"):
+        (folder / name).write_bytes(video)
+    Image.fromarray(grey(0)).save(folder / "still.thm", "jpeg")
+    (folder / "still.nfo").write_text("Some words about the video.\n" * 500)
+    found = find_videos(load_dataset("own", tmp_path))
+    assert sorted(path.name for path in found.values()) == ["both.mp4", "camcorder.MTS", "odd.rec"]
+
+
+def test_a_remembered_hash_follows_the_content(tmp_path, monkeypatch):
+    monkeypatch.setattr(hashes, "_SETTLED_NS", -(10**9))
+    path, other, content = tmp_path / "a.avi", tmp_path / "b.avi", bytes(1 << 20)
+    path.write_bytes(content)
+    before = hashes.file_hash(path)
+    other.write_bytes(content[:300_000] + b"x" + content[300_001:])
+    shutil.copystat(path, other)
+    time.sleep(0.02)
+    shutil.copy2(other, path)
+    assert before != hashes.file_hash(path) == hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def test_packed_b_frames_keep_their_order(real_data):

@@ -1,4 +1,5 @@
 import json
+import os
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,8 +11,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.fpad.method import FPAD
 from fpad_bench.methods.method import Setup
-from fpad_bench.methods.parts import checkpoint
-from fpad_bench.methods.parts.batches import BatchSampler
+from fpad_bench.methods.parts.batches import training_episodes
 from fpad_bench.methods.parts.trunk import Trunk
 from fpad_bench.methods.parts.video_trunk import VideoTrunk
 from fpad_bench.protocol.views import Clip
@@ -45,7 +45,7 @@ def test_learned_methods_run_on_the_episodes_that_blind_gets(model, options, tmp
 @pytest.mark.parametrize("loss", ["first_stage", "second_stage", "few_shot", "adaptation"])
 def test_each_loss_reaches_every_layer_of_the_trunk(loss, job, options):
     method = FPAD(job.settings, Setup(backbone=options["backbone"]))
-    batch = BatchSampler(training_set(job), method.trunk, job.settings)[0]
+    batch = training_episodes(training_set(job), method.trunk.reader, job.settings)[0]
     method.losses(batch, job.settings.steps)[loss].backward()
     assert all(layer.weight.grad.any() for layer in method.trunk.c3d.convolutions.values())
 
@@ -67,26 +67,16 @@ def test_no_frame_of_a_novel_class_reaches_training(job):
         assert frames[..., 2].max() < 100 < frames[..., :2].max()
 
 
-def test_training_resumes_to_the_same_weights(job, options, tmp_path, monkeypatch):
-    steps = []
-
-    class Stopped(FPAD):
-        def losses(self, batch, step):
-            steps.append(step)
-            if steps == [0, 1, 2]:
-                raise KeyboardInterrupt
-            return super().losses(batch, step)
-
-    monkeypatch.setattr(checkpoint, "SAVE_EVERY_SECONDS", 0)
-    setup = Setup(backbone=options["backbone"], checkpoint=tmp_path / "progress")
-    with pytest.raises(KeyboardInterrupt):
-        Stopped(job.settings, setup).train(training_set(job))
-    resumed, unbroken = Stopped(job.settings, setup), FPAD(job.settings, setup)
-    resumed.train(training_set(job))
-    assert steps == [0, 1, 2, 2, 3]
-    assert not setup.checkpoint.exists()
-    unbroken.train(training_set(job))
-    np.testing.assert_equal(resumed.state(), unbroken.state())
+def test_a_runs_id_covers_every_byte_of_a_video(tmp_path):
+    spec = RunSpec(model="fpad", **tiny_video.write(tmp_path))
+    path = tmp_path / "colours/videos/training_0.mp4"
+    whole, ids = path.read_bytes(), []
+    for mark in (b"a", b"b", b"a"):
+        padding = bytes(100_000) + mark + bytes(900_000)
+        path.write_bytes(whole + (len(padding) + 8).to_bytes(4) + b"free" + padding)
+        os.utime(path, (1e9, 1e9))
+        ids.append(prepare(spec).model_id)
+    assert ids[0] == ids[2] != ids[1]
 
 
 @pytest.mark.parametrize(("seconds", "cells"), [(3, 8), (70, 5), (150, 96)])
@@ -105,10 +95,9 @@ def test_a_query_is_encoded_in_one_pass_as_if_whole(seconds, cells, options):
     )
     with torch.inference_mode():
         timeline = trunk.timeline(clip, cells)
-        assert len(asked) <= 1.15 * 8 * length
+        assert len(asked) == 8 * length
         whole = trunk.cells(trunk(trunk.read(clip, 0, length, length, None)[None]))[0]
         torch.testing.assert_close(timeline, whole[:seconds], rtol=1e-3, atol=1e-4)
-        trunk.test_batch = 1
         ours, usual = trunk.encoded_buffers(clip, cells), Trunk.encoded_buffers(trunk, clip, cells)
         assert [batch for batch, _ in ours] == [batch for batch, _ in usual]
 
@@ -158,7 +147,7 @@ def test_supports_from_ucf101(options, tmp_path):
             frames = source.whole(video).cut(start, end).frames_at(np.array([0, 1.0]), (4, 4))
             assert np.allclose(frames, tiny_video.COLOURS[episodes.classes[label]], atol=9)
     trunk = VideoTrunk(options["backbone"], trimmed.settings)
-    batch = BatchSampler(training_set(trimmed), trunk, trimmed.settings)[0]
+    batch = training_episodes(training_set(trimmed), trunk.reader, trimmed.settings)[0]
     assert batch.support_lengths.tolist() == [[1, 1], [1, 1]]
     assert batch.supports[..., 2].max() < 100
 

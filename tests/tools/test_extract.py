@@ -1,5 +1,9 @@
 import json
+import os
+import shutil
+import time
 
+import av
 import numpy as np
 import pytest
 import torch
@@ -13,7 +17,8 @@ from fpad_bench.data.video.frames import Framing, read_frames
 from fpad_bench.data.video.writing import write_video
 from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary
 
-FRAMES = {"long": 1000, "uneven": 29, "short": 5}
+FRAMES = {"long": 1100, "uneven": 29, "short": 5}
+NEEDS_A_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 @pytest.fixture
@@ -26,6 +31,7 @@ def command(tmp_path):
         rows.append(f"{name},0,0.5,a,test,{count / 8}")
     (folder / "annotations").mkdir()
     (folder / "annotations" / "truth.csv").write_text("\n".join(rows))
+    torch.manual_seed(0)
     model = C3D(1 / 16, Framing(16, 16, 16), 8)
     model.pretrained_on = ["sports1m", Vocabulary("own", ("diving", "rolling"))]
     path = tmp_path / "tiny.safetensors"
@@ -33,18 +39,25 @@ def command(tmp_path):
     return "extract", "--dataset", "own", "--data", tmp_path, "--json", "--backbone", path
 
 
-def test_rows_lie_where_the_card_says(cli, command, tmp_path):
-    status, out, _ = cli(*command)
+@pytest.mark.parametrize(
+    ("device", "tolerance"), [("cpu", 1e-5), pytest.param("cuda", 0.03, marks=NEEDS_A_GPU)]
+)
+def test_rows_lie_where_the_card_says(device, tolerance, cli, command, tmp_path):
+    """The reference is float32 on the CPU. Rounding grows with a row's length, not each value's."""
+    status, out, _ = cli(*command, "--device", device)
     assert (status, json.loads(out)["written"], json.loads(out)["missing"]) == (0, 3, 1)
     features = open_features(load_dataset("own", tmp_path))
     features.check(FRAMES)
-    assert [len(features.load(name)) for name in FRAMES] == [124, 3, 1]
+    assert [len(features.load(name)) for name in FRAMES] == [137, 3, 1]
     model, (stride, window) = load_backbone(command[-1]), features.grid("long")
-    for row in (0, 97, 98, 123):
+    # Rows 97 and 98 lie in different batches, and row 127 in two pieces.
+    for name, row in [*(("long", row) for row in (0, 97, 98, 127, 136)), ("uneven", 2)]:
         times = np.arange(row * stride, row * stride + window, 1 / 8)
-        frames = read_frames(tmp_path / "own/videos/inner/long.mp4", times, model.framing)
+        frames = read_frames(tmp_path / f"own/videos/inner/{name}.mp4", times, model.framing)
         alone = model(torch.from_numpy(frames)[None]).detach().numpy()[0]
-        np.testing.assert_allclose(features.load("long")[row], alone, atol=1e-4)
+        errors = np.linalg.norm(features.load(name) - alone, axis=1) / np.linalg.norm(alone)
+        assert errors.argmin() == row
+        assert errors[row] < tolerance
     built_in, own = features.card.pretrained_on
     assert built_in == "sports1m"
     assert load_vocabulary(features.folder / own).classes == ("diving", "rolling")
@@ -68,3 +81,61 @@ def test_other_weights_never_join_a_folder(cli, command):
     status, _, err = cli(*command)
     assert status == 2
     assert "Give another folder" in err
+
+
+def contents(folder):
+    return {path.stem: path.read_bytes() for path in folder.glob("*.npy")}
+
+
+def test_features_depend_on_neither_the_decoders_nor_the_other_videos(
+    cli, command, tmp_path, monkeypatch
+):
+    cli(*command, "--out", tmp_path / "alone")
+    monkeypatch.setenv("FPAD_BENCH_DECODERS", "3")
+    cli(*command, "--out", tmp_path / "three")
+    assert len(contents(tmp_path / "three")) == 3
+    assert contents(tmp_path / "three") == contents(tmp_path / "alone")
+    (tmp_path / "three" / "uneven.npy").unlink()
+    cli(*command, "--out", tmp_path / "three")
+    assert contents(tmp_path / "three") == contents(tmp_path / "alone")
+
+
+def test_damage_in_a_later_piece_costs_only_that_video(cli, command, tmp_path, monkeypatch):
+    monkeypatch.setenv("FPAD_BENCH_DECODERS", "2")
+    cli(*command, "--out", tmp_path / "whole")
+    path = tmp_path / "own/videos/inner/long.mp4"
+    with av.open(path) as container:
+        place = container.streams.video[0].index_entries[1060].pos
+    with path.open("r+b") as file:
+        file.seek(place)
+        file.write(b"\xff" * 99)
+    whole = contents(tmp_path / "whole")
+    for folder in (tmp_path / "fresh", tmp_path / "whole"):
+        status, _, err = cli(*command, "--out", folder)
+        assert (status, "long.mp4: damaged" in err, "Traceback" in err) == (2, True, False)
+        assert contents(folder) == {name: whole[name] for name in ("uneven", "short")}
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+@pytest.mark.parametrize("how", ["cp -p", "another folder"])
+def test_a_replaced_video_is_extracted_again(how, is_recorded, cli, command, tmp_path):
+    """Release 0.1 recorded no hashes. A swapped folder changes none of a file's times."""
+    videos, features = tmp_path / "own/videos/inner", tmp_path / "own/features/tiny"
+    other = shutil.copytree(videos, tmp_path / "other")
+    frames = np.random.default_rng(1).integers(256, size=(29, 16, 16, 3), dtype=np.uint8)
+    write_video(other / "uneven.mp4", frames, 8)
+    os.utime(other / "uneven.mp4", (1e9, 1e9))
+    cli(*command)
+    before = contents(features)
+    if not is_recorded:
+        (features / "videos.json").unlink()
+    time.sleep(0.02)
+    if how == "cp -p":
+        shutil.copy2(other / "uneven.mp4", videos)
+    else:
+        shutil.rmtree(videos)
+        other.rename(videos)
+    for wanted in ((1, 2), (0, 3)):
+        result = json.loads(cli(*command)[1])
+        assert (result["written"], result["kept"]) == wanted
+    assert [name for name in before if contents(features)[name] != before[name]] == ["uneven"]

@@ -1,13 +1,19 @@
 """Finding video files by listing what is there, so that no id is ever joined to a path."""
 
-import hashlib
+import mimetypes
 from pathlib import Path
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.data.dataset import Dataset
 from fpad_bench.data.names import VIDEO_SUFFIXES, canonical_id, find_id
+from fpad_bench.data.video.container import opened
+from fpad_bench.data.video.hashes import file_hash as file_sample  # noqa: F401
 
-_HASHED_BYTES = 1 << 16
+# A file with one of these suffixes is a video even if it does not open: it is then damaged.
+_OTHER_SUFFIXES = (".mts", ".m2ts", ".ts", ".wmv", ".flv", ".3gp", ".ogv", ".vob", ".mxf", ".y4m")
+_UNFINISHED_DOWNLOADS = (".part", ".crdownload")
+# FFmpeg draws text files as pictures.
+_TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 
 
 def videos_in(folder: Path) -> list[Path]:
@@ -16,25 +22,49 @@ def videos_in(folder: Path) -> list[Path]:
     for path in sorted(folder.glob("[!.]*")):
         if path.is_dir():
             found += videos_in(path)
-        elif path.suffix.lower() in VIDEO_SUFFIXES:
+        elif _is_video(path):
             found.append(path)
     return found
+
+
+def _is_video(path: Path) -> bool:
+    """By a usual suffix, or else if the decoder finds a moving picture in it."""
+    suffix = path.suffix.lower()
+    if suffix in (*VIDEO_SUFFIXES, *_OTHER_SUFFIXES):
+        return True
+    kind = mimetypes.guess_type(f"file{suffix}")[0] or ""
+    is_other_kind = kind.startswith(("image/", "text/", "application/json")) and kind != "image/gif"
+    if is_other_kind or suffix in _UNFINISHED_DOWNLOADS or not path.is_file():
+        return False
+    try:
+        with opened(path) as (container, stream):
+            pictures = zip(range(2), container.decode(stream), strict=False)
+            return container.format.name not in _TEXT_FORMATS and len(list(pictures)) == 2
+    except UserError:
+        return False
 
 
 def find_videos(dataset: Dataset) -> dict[str, Path]:
     """The file of each of the data set's videos that is at hand."""
     folder = dataset.folder / "videos"
-    listed: dict[str, list[Path]] = {}
+    usual: dict[str, list[Path]] = {}
+    others: dict[str, list[Path]] = {}
     for path in videos_in(folder):
-        listed.setdefault(canonical_id(path.name), []).append(path)
+        if path.suffix.lower() in VIDEO_SUFFIXES:
+            usual.setdefault(canonical_id(path.name), []).append(path)
+        else:
+            for spelling in {canonical_id(path.name), canonical_id(path.stem)}:
+                others.setdefault(spelling, []).append(path)
+    # A camcorder's original, or a preview, often lies beside the converted file.
+    listed = others | usual
     wanted = dataset.training | dataset.test
     files = {}
     for video in wanted:
         name = find_id(video, listed)
         if name and (name == video or name not in wanted):
-            files[video], *others = listed[name]
-            if others:
-                raise UserError(f"{files[video]} and {others[0]} are the same video. Keep one.")
+            files[video], *copies = listed[name]
+            if copies:
+                raise UserError(f"{files[video]} and {copies[0]} are the same video. Keep one.")
     if not files:
         directions = dataset.card.video_directions or "put them there"
         raise UserError(
@@ -53,16 +83,5 @@ def find_examples(folder: Path) -> dict[str, list[Path]]:
         raise UserError(f"{loose[0]}: lies in no class's folder. Move it into one, or elsewhere.")
     classes = {path.name: videos_in(path) for path in inner or [folder.resolve()]}
     if empty := [name for name, clips in classes.items() if not clips]:
-        raise UserError(f"{folder}: no clips of {examples(empty)} ({', '.join(VIDEO_SUFFIXES)}).")
+        raise UserError(f"{folder}: no clips of {examples(empty)}.")
     return classes
-
-
-def file_sample(path: Path) -> str:
-    """A hash of the size, start, middle and end: reading a whole release would take hours."""
-    size = path.stat().st_size
-    content = hashlib.sha256(str(size).encode())
-    with path.open("rb") as file:
-        for place in (0, size // 2, max(size - _HASHED_BYTES, 0)):
-            file.seek(place)
-            content.update(file.read(_HASHED_BYTES))
-    return content.hexdigest()

@@ -1,22 +1,23 @@
 """Episodic training of a network over a trunk, for every learned method."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
-from fpad_bench.backbones.devices import decoding_threads, pick_device
-from fpad_bench.common.errors import UserError
+from fpad_bench.backbones.devices import pick_device, repeatable
+from fpad_bench.backbones.feeding import feed
 from fpad_bench.common.progress import with_progress
-from fpad_bench.data.video.prefetch import mapped_ahead
 from fpad_bench.methods.method import Method, Setup, State
-from fpad_bench.methods.parts.batches import Batch, BatchSampler
+from fpad_bench.methods.parts.batches import Batch, training_episodes
 from fpad_bench.methods.parts.checkpoint import Checkpoint
 from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
+from fpad_bench.methods.parts.training_log import TrainingLog
 from fpad_bench.methods.parts.trunk import Trunk
+from fpad_bench.methods.parts.video_reader import storing_supports
 from fpad_bench.methods.parts.video_trunk import VideoTrunk
 from fpad_bench.protocol.views import Clip, TrainingSet
 
@@ -31,7 +32,6 @@ class LearnedMethod(Method):
 
     def __init__(self, settings: Any, setup: Setup) -> None:
         super().__init__(settings, setup)
-        self.device = pick_device(setup.device)
         self._initialise(seed=0)
 
     def build(self, trunk: Trunk) -> nn.Module:
@@ -49,26 +49,27 @@ class LearnedMethod(Method):
         raise NotImplementedError
 
     def train(self, data: TrainingSet) -> None:
-        settings = self.settings
-        with self._threads(), torch.random.fork_rng(devices=[]):
+        gpus = [self.device] if self.device.type == "cuda" else []
+        with self._computing(), torch.random.fork_rng(gpus), ExitStack() as stack:
             self._initialise(data.seed)
-            data = self.trunk.fit(data) or data
+            torch.manual_seed(data.seed)
+            data = self.trunk.fit(data)
             self.network.train()
-            optimiser = self._optimiser()
-            checkpoint = Checkpoint(self.setup.checkpoint, self.network, optimiser)
-            steps = range(checkpoint.resume(), settings.steps)
-            batches = self._batches(data, steps)
+            optimiser, log = self._optimiser(), TrainingLog(self.setup.log, self.settings.steps)
+            checkpoint = Checkpoint(self.setup.checkpoint, self.network, optimiser, log)
+            steps = range(checkpoint.resume(), self.settings.steps)
+            # This also names a loss that was not finite as the cause of a later error.
+            stack.callback(log.flush)
+            batches = stack.enter_context(self._batches(data, steps))
             for step, batch in zip(with_progress(steps, "Training"), batches, strict=True):
+                rate = self._learning_rate(step)
                 for group in optimiser.param_groups:
-                    group["lr"] = self._learning_rate(step) * group["share"]
-                loss: Any = sum(self.losses(batch.to(self.device), step).values())
-                if not torch.isfinite(loss):
-                    raise UserError(
-                        f"The loss turned {loss.item()} at step {step + 1}, so nothing was saved. "
-                        "Try a lower learning_rate with --set."
-                    )
+                    group["lr"] = rate * group["share"]
+                losses = self.losses(batch.to(self.device), step)
+                log.add(step, rate, losses)
                 optimiser.zero_grad()
-                loss.backward()
+                total: Any = sum(losses.values())
+                total.backward()
                 nn.utils.clip_grad_norm_(self.network.parameters(), _GRADIENT_NORM, foreach=True)
                 optimiser.step()
                 checkpoint.save_if_due(step + 1)
@@ -89,6 +90,16 @@ class LearnedMethod(Method):
         with self.testing():
             return self.read_support(clip)
 
+    def encode_queries(self, clips: Sequence[Clip]) -> Iterator[Any]:
+        if not isinstance(self.trunk, VideoTrunk):
+            return map(self.encode_query, clips)
+        return map(self.encode_query, self.trunk.queries_ahead(clips, self.settings.buffer_cells))
+
+    def encode_supports(self, clips: Sequence[Clip]) -> Iterator[Any]:
+        if not isinstance(self.trunk, VideoTrunk):
+            return map(self.encode_support, clips)
+        return map(self.encode_support, self.trunk.supports_ahead(clips))
+
     def example_cells(self, examples: Tensor) -> Tensor:
         """[ways, shots, *input] to [ways, shots, cells, pooled_width]."""
         maps = self.trunk(examples.flatten(0, 1).to(self.device))
@@ -99,17 +110,18 @@ class LearnedMethod(Method):
 
     @contextmanager
     def testing(self) -> Iterator[None]:
-        with self._threads(), torch.inference_mode():
+        with self._computing(), torch.inference_mode():
             yield
 
     def _initialise(self, seed: int) -> None:
         with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(seed)
+            torch.default_generator.manual_seed(seed)
             self.trunk = self._trunk()
             self.heads: Any = self.build(self.trunk)
+        is_small = not isinstance(self.trunk, VideoTrunk) or self.trunk.c3d.is_small
+        self.device = pick_device(self.setup.wanted_device, is_small)
         self.network = nn.ModuleDict({"trunk": self.trunk, "heads": self.heads})
         self.network.to(self.device).eval()
-        torch.manual_seed(seed)
 
     def _trunk(self) -> Trunk:
         if self.setup.backbone:
@@ -117,12 +129,19 @@ class LearnedMethod(Method):
         assert self.setup.feature_width is not None
         return FeatureTrunk(self.setup.feature_width, self.settings)
 
-    def _batches(self, data: TrainingSet, steps: range) -> Iterator[Batch]:
-        """Video is decoded ahead, while the network computes."""
-        draw = BatchSampler(data, self.trunk, self.settings).__getitem__
-        if self.setup.backbone:
-            return mapped_ahead(draw, steps, decoding_threads(self.device))
-        return map(draw, steps)
+    @contextmanager
+    def _batches(self, data: TrainingSet, steps: range) -> Iterator[Iterator[Batch]]:
+        trunk, settings, checkpoint = self.trunk, self.settings, self.setup.checkpoint
+        if not isinstance(trunk, VideoTrunk):
+            yield map(training_episodes(data, trunk.reader, settings).__getitem__, steps)
+            return
+        # All steps count, so that a resumed training computes as an unbroken one does.
+        trunk.c3d.plan(settings.steps)
+        with storing_supports(data, checkpoint and checkpoint.with_suffix(".supports")) as stored:
+            episodes = training_episodes(stored, trunk.reader, settings)
+            with closing(feed(episodes.__getitem__, steps, self.device)) as batches:
+                yield batches
+        trunk.c3d.plan(0)
 
     def _optimiser(self) -> torch.optim.Optimizer:
         share = self.trunk.c3d.rate if isinstance(self.trunk, VideoTrunk) else 1
@@ -142,10 +161,11 @@ class LearnedMethod(Method):
         return self.settings.learning_rate * min(done / _WARM_UP, math.cos(done * math.pi / 2) ** 2)
 
     @contextmanager
-    def _threads(self) -> Iterator[None]:
+    def _computing(self) -> Iterator[None]:
         before = torch.get_num_threads()
         torch.set_num_threads(self.trunk.threads or before)
         try:
-            yield
+            with repeatable(self.device):
+                yield
         finally:
             torch.set_num_threads(before)

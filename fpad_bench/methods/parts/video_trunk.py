@@ -1,6 +1,10 @@
 """The trunk over raw video: one C3D for the queries and the supports (the paper's section 3.1)."""
 
-from collections.abc import Iterator
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 
 import numpy as np
 import torch
@@ -8,25 +12,28 @@ from torch import Tensor
 
 from fpad_bench.backbones.c3d import C3D, FRAMES_PER_CELL, pool_space
 from fpad_bench.backbones.catalogue import load_backbone
-from fpad_bench.backbones.devices import decoding_threads
+from fpad_bench.backbones.feeding import feed, piece_frames
 from fpad_bench.common.progress import with_progress
-from fpad_bench.data.video.prefetch import mapped_ahead
 from fpad_bench.methods.parts.learned_settings import LearnedSettings
-from fpad_bench.methods.parts.trunk import EXAMPLE_STEPS, Buffer, Trunk
+from fpad_bench.methods.parts.trunk import Buffer, Trunk
+from fpad_bench.methods.parts.video_reader import VideoReader
 from fpad_bench.methods.parts.whitening import whitening_of
 from fpad_bench.protocol.views import Clip, TrainingSet
 
-_TOO_SMALL_FOR_THREADS = 32
 _CLIPS_FOR_WHITENING = 1000
 _CHUNK_CELLS = 64
 # A cell of conv5b sees 30 frames to either side of its own.
 _MARGIN_CELLS = 4
+
+# A clip, and some of its cells; or None, for the clip as a support.
+_Piece = tuple[Clip, range | None]
 
 
 class VideoTrunk(Trunk):
     """The maps are conv5b. Pooling `cells` over a segment completes the 1 × 4 × 4 SoI pooling."""
 
     spatial = True
+    test_batch = 4
     whitening: Tensor | None
 
     def __init__(self, backbone: str, settings: LearnedSettings) -> None:
@@ -37,41 +44,44 @@ class VideoTrunk(Trunk):
         self.c3d = c3d
         self.context_channels = c3d.channels
         self.pooled_width, self.embedding_width = c3d.fc6.in_features, c3d.fc6.out_features
-        self.threads = 1 if c3d.framing.side <= _TOO_SMALL_FOR_THREADS else None
+        self.threads = 1 if c3d.is_small else None
         for layer in list(c3d.convolutions.values())[: c3d.frozen]:
             layer.requires_grad_(False)
         identity = torch.eye(self.embedding_width) if settings.whitening else None
         self.register_buffer("whitening", identity)
+        self._read_ahead: dict[tuple[_Piece, ...], Iterator[Tensor]] = {}
 
     @property
     def cell_seconds(self) -> float:
         return FRAMES_PER_CELL / self.c3d.fps
 
+    @property
+    def reader(self) -> VideoReader:
+        return VideoReader(self.c3d.framing, self.cell_seconds)
+
     @torch.no_grad()
-    def fit(self, data: TrainingSet) -> None:
+    def fit(self, data: TrainingSet) -> TrainingSet:
         if self.whitening is None:
-            return
+            return data
         clips = [video.clip.cut(*segment) for video in data.videos for segment in video.segments]
-        sample = with_progress(clips[:: len(clips) // _CLIPS_FOR_WHITENING + 1], "Whitening")
-        cells = (self.cells(self(self.read_example(clip, None)[None]))[0] for clip in sample)
+        sample = [(clip, None) for clip in clips[:: len(clips) // _CLIPS_FOR_WHITENING + 1]]
+        examples = with_progress(self._fed(sample), "Whitening", len(sample))
+        cells = (self.cells(self(example[None]))[0] for example in examples)
         rows = torch.cat([self.c3d.fc6(one).relu() for one in cells])
-        whitening = whitening_of(rows, self.settings).float()
+        whitening = whitening_of(rows, self.settings).to(rows)
         # The embedding keeps its size, on which the adaptation loss depends.
         self.whitening.copy_(whitening * rows.norm() / (rows @ whitening).norm().clamp(min=1e-12))
+        return data
 
     def read(
         self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
     ) -> Tensor:
-        count = cells * FRAMES_PER_CELL
-        height, width, side = self.c3d.framing
-        times = start + (np.arange(count) + 0.5) * (end - start) / count
-        spare = np.array([height, width]) - side
-        top, left = spare // 2 if rng is None else rng.integers(spare + 1)
-        frames = clip.frames_at(times, (height, width))
-        return torch.from_numpy(frames[:, top : top + side, left : left + side])
+        return self.reader.read(clip, start, end, cells, rng)
 
     def read_example(self, clip: Clip, rng: np.random.Generator | None) -> Tensor:
-        return self.read(clip, 0, clip.duration, EXAMPLE_STEPS // FRAMES_PER_CELL, rng)
+        if rng is None and (ahead := self._read_ahead.pop(((clip, None),), None)):
+            return next(ahead)
+        return self.reader.read_example(clip, rng)
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.c3d.conv5b(frames)
@@ -86,23 +96,71 @@ class VideoTrunk(Trunk):
     def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
         """Half-overlapping buffers, cut from one pass of C3D over the clip."""
         buffers = self.layout(clip, cells)
-        chunks = self._chunks(clip, buffers[-1].first + cells)
-        held, held_from = next(chunks), 0
-        for buffer in buffers:
-            held, held_from = held[:, :, buffer.first - held_from :], buffer.first
-            while held.shape[2] < cells:
-                held = torch.cat([held, next(chunks)], dim=2)
-            yield [buffer], held[:, :, :cells]
+        spans = (range(one.first, one.first + cells) for one in buffers)
+        maps = _stretches(self._chunks(clip, cells), spans, dim=2)
+        for at in range(0, len(buffers), self.test_batch):
+            yield buffers[at : at + self.test_batch], torch.cat([*islice(maps, self.test_batch)])
 
-    def _chunks(self, clip: Clip, length: int) -> Iterator[Tensor]:
-        """The map of `length` cells in parts, which join up as if they were computed as one."""
+    def queries_ahead(self, clips: Sequence[Clip], cells: int) -> Iterator[Clip]:
+        """The same clips. While one goes through `encoded_buffers`, the next ones are decoded."""
+        full_chunks = sum(max(self.length(clip) // _CHUNK_CELLS - 1, 0) for clip in clips)
+        self.c3d.plan(full_chunks, (1, (_CHUNK_CELLS + 2 * _MARGIN_CELLS) * FRAMES_PER_CELL))
+        return self._ahead([self._pieces(clip, cells) for clip in clips])
 
-        def decode(first: int) -> tuple[Tensor, int]:
-            low = max(first - _MARGIN_CELLS, 0)
-            high = min(first + _CHUNK_CELLS + _MARGIN_CELLS, length)
-            seconds = low * self.cell_seconds, high * self.cell_seconds
-            return self.read(clip, *seconds, high - low, None), first - low
+    def supports_ahead(self, clips: Sequence[Clip]) -> Iterator[Clip]:
+        """The same, for `read_example`."""
+        return self._ahead([((clip, None),) for clip in clips])
 
+    def _ahead(self, by_clip: list[tuple[_Piece, ...]]) -> Iterator[Clip]:
+        fed = self._fed([piece for pieces in by_clip for piece in pieces])
+        for pieces in by_clip:
+            own = islice(fed, len(pieces))
+            self._read_ahead[pieces] = own
+            try:
+                yield pieces[0][0]
+            finally:
+                self._read_ahead.pop(pieces, None)
+            deque(own, maxlen=0)  # Skips what the method did not read.
+
+    def _pieces(self, clip: Clip, cells: int) -> tuple[_Piece, ...]:
+        every = range(max(self.length(clip), cells))
+        size = math.ceil(piece_frames(self.c3d.framing.shape) / FRAMES_PER_CELL)
+        return tuple((clip, every[first : first + size]) for first in every[::size])
+
+    def _fed(self, pieces: Sequence[_Piece]) -> Iterator[Tensor]:
+        device = self.device
+        for frames in feed(partial(_read_piece, self.reader), pieces, device):
+            yield frames.to(device, non_blocking=device.type == "cuda")
+
+    def _chunks(self, clip: Clip, cells: int) -> Iterator[Tensor]:
+        """The clip's map in parts, which join up as if they were computed as one."""
+        pieces, length = self._pieces(clip, cells), max(self.length(clip), cells)
+        fed = self._read_ahead.pop(pieces, None) or self._fed(pieces)
+        by_cell = (frames.unflatten(0, (-1, FRAMES_PER_CELL)) for frames in fed)
         firsts = range(0, length, _CHUNK_CELLS)
-        for frames, margin in mapped_ahead(decode, firsts, decoding_threads(self.device)):
-            yield self(frames[None])[:, :, margin : margin + _CHUNK_CELLS]
+        spans = [
+            range(max(first - _MARGIN_CELLS, 0), min(first + _CHUNK_CELLS + _MARGIN_CELLS, length))
+            for first in firsts
+        ]
+        for first, span, frames in zip(firsts, spans, _stretches(by_cell, spans), strict=True):
+            margin = first - span.start
+            yield self(frames.flatten(0, 1)[None])[:, :, margin : margin + _CHUNK_CELLS]
+
+
+def _read_piece(reader: VideoReader, piece: _Piece) -> Tensor:
+    clip, cells = piece
+    if cells is None:
+        return reader.read_example(clip, None).contiguous()
+    start, end = cells.start * reader.cell_seconds, cells.stop * reader.cell_seconds
+    return reader.read(clip, start, end, len(cells), None).contiguous()
+
+
+def _stretches(parts: Iterator[Tensor], spans: Iterable[range], dim: int = 0) -> Iterator[Tensor]:
+    """Rising, overlapping `spans` of `parts` joined along `dim`, holding no more than they need."""
+    held, held_from = next(parts), 0
+    for span in spans:
+        passed = span.start - held_from
+        held, held_from = held.narrow(dim, passed, held.shape[dim] - passed), span.start
+        while held.shape[dim] < len(span):
+            held = torch.cat([held, next(parts)], dim)
+        yield held.narrow(dim, 0, len(span))

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import digest
 from fpad_bench.data.dataset import Dataset
 from fpad_bench.data.records import Instance, Video
-from fpad_bench.data.video.files import file_sample, videos_in
+from fpad_bench.data.video.files import videos_in
 from fpad_bench.data.video.frames import Frames, video_duration
+from fpad_bench.data.video.hashes import file_hashes
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.sources.video import video_clip
@@ -54,11 +56,12 @@ class WithUcf101(Source):
 
     def digest(self, videos: Collection[str]) -> str:
         """Covers every clip, since training draws on them too."""
-        clips = {
-            f"{group} {number}": file_sample(path)
+        paths = {
+            f"{group} {number}": path
             for group, own in self._clips.items()
             for number, (path, _) in own.items()
         }
+        clips = dict(zip(paths, file_hashes(list(paths.values())), strict=True))
         return digest([self._inner.digest(set(videos) - set(self.supports)), clips])
 
     def duration(self, video: str) -> float:
@@ -69,13 +72,16 @@ class WithUcf101(Source):
     def whole(self, video: str) -> Clip:
         if video not in self.supports:
             return self._inner.whole(video)
-
-        def frames(times: Floats, size: tuple[int, int]) -> Frames:
-            number = int(times[0] // _SLOT_SECONDS)
-            path, length = self._clips[video][number]
-            return video_clip(path, 0, length).frames_at(times - number * _SLOT_SECONDS, size)
-
-        return Clip(self.duration(video), None, None if self._blind else frames)
+        frames = None if self._blind else partial(_group_frames, self._clips[video])
+        return Clip(self.duration(video), None, frames)
 
     def part(self, video: str, start: float, end: float) -> Clip | None:
         return self._inner.part(video, start, end)
+
+
+def _group_frames(
+    clips: dict[int, tuple[Path, float]], times: Floats, size: tuple[int, int]
+) -> Frames:
+    number = int(times[0] // _SLOT_SECONDS)
+    path, length = clips[number]
+    return video_clip(path, 0, length).frames_at(times - number * _SLOT_SECONDS, size)

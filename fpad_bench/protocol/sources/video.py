@@ -1,14 +1,15 @@
 """Clips that decode their frames."""
 
 from collections.abc import Collection, Mapping
+from functools import partial
 from pathlib import Path
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.progress import note, with_progress
 from fpad_bench.data.dataset import Dataset
-from fpad_bench.data.video.files import file_sample
 from fpad_bench.data.video.frames import Frames, Framing, read_frames, video_duration
+from fpad_bench.data.video.hashes import file_hashes
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.views import Clip
@@ -20,11 +21,12 @@ _TOLERATED_SHARE = 0.1
 
 
 def video_clip(path: Path, start: float, end: float) -> Clip:
-    def frames(times: Floats, size: tuple[int, int]) -> Frames:
-        inside = (start + times).clip(max=max(end - _BEFORE_THE_END, start))
-        return read_frames(path, inside, Framing(*size))
+    return Clip(end - start, None, partial(_frames, path, start, end))
 
-    return Clip(end - start, None, frames)
+
+def _frames(path: Path, start: float, end: float, times: Floats, size: tuple[int, int]) -> Frames:
+    inside = (start + times).clip(max=max(end - _BEFORE_THE_END, start))
+    return read_frames(path, inside, Framing(*size))
 
 
 class VideoSource(Source):
@@ -55,9 +57,8 @@ class VideoSource(Source):
         return video in self._files
 
     def digest(self, videos: Collection[str]) -> str:
-        return digest(
-            [super().digest(videos), [file_sample(self._files[v]) for v in sorted(videos)]]
-        )
+        contents = file_hashes([self._files[video] for video in sorted(videos)])
+        return digest([super().digest(videos), contents])
 
     def duration(self, video: str) -> float:
         return self._durations[video]

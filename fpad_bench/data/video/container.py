@@ -1,0 +1,156 @@
+"""Opening a video file, and how long its picture really lasts."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+
+from fpad_bench.common.errors import UserError
+
+MOST_MISSING_SECONDS = 0.5
+# In a broadcast stream, FFmpeg too takes a longer gap for a new clock.
+_LONGEST_GAP_SECONDS = 10
+_EMPTY_TAIL = bytes(256)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    try:
+        # A playlist saved under a video's name must not reach the network.
+        options = {"protocol_whitelist": "file"}
+        with av.open(str(path.absolute()), options=options, metadata_errors="ignore") as container:
+            stream = container.streams.best("video")
+            if not isinstance(stream, av.VideoStream):
+                raise damaged(path, "it has no picture")
+            yield container, stream
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from error
+    except av.FFmpegError as error:
+        raise damaged(path, str(error.strerror).lower()) from error
+
+
+def damaged(path: Path, reason: str) -> UserError:
+    return UserError(f"{path}: damaged, or not a video ({reason}). Replace or re-encode it.")
+
+
+def origin_of(container: InputContainer) -> float:
+    """The timestamp that a player shows as 0, in seconds."""
+    return (container.start_time or 0) / av.time_base
+
+
+def usual_step(stream: av.VideoStream) -> float:
+    return 1 / float(stream.guessed_rate or 25)
+
+
+def has_presentation_times(container: InputContainer) -> bool:
+    """AVI stores only the times of decoding, and FFmpeg's guesses come out of order."""
+    return container.format.name != "avi"
+
+
+def may_be_joined(container: InputContainer) -> bool:
+    """Whether files of this format still play when they are joined byte by byte."""
+    return bool(container.format.flags & av.format.Flags.ts_discont.value)
+
+
+def file_state(path: Path) -> tuple[int, ...]:
+    """Changes with the content, even under `cp -p`, which cannot set the inode's own time."""
+    try:
+        stat = path.stat()
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}.") from error
+    return stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def video_duration(path: Path) -> float:
+    """Where the last frame ends, in seconds. Headers can be wrong in both directions."""
+    return _measured(path, file_state(path))
+
+
+@lru_cache(maxsize=256)
+def _measured(path: Path, state: tuple[int, ...]) -> float:
+    with opened(path) as (container, stream):
+        end = None
+        if "mp4" in container.format.name and len(stream.index_entries):
+            # MP4 has a full index, so its last frames are found without reading the others.
+            container.seek(stream.index_entries[-1].timestamp, stream=stream)
+            end = _last_end(path, container, stream)
+            if end is None:
+                container.seek(stream.index_entries[0].timestamp, stream=stream)
+        end = end or _last_end(path, container, stream)
+        if end is None:
+            raise damaged(path, "it has no frames")
+        declared = _declared_length(container, stream)
+        if end < declared - MOST_MISSING_SECONDS and _is_cut_off(path, stream):
+            raise damaged(path, f"it stops at {end:.1f} s of {declared:.1f} s")
+        return end
+
+
+def _last_end(path: Path, container: InputContainer, stream: av.VideoStream) -> float | None:
+    """From the packets that are left, without decoding them."""
+    origin, unit, step = origin_of(container), float(stream.time_base or 0), usual_step(stream)
+    is_timed, is_joinable = has_presentation_times(container), may_be_joined(container)
+    last, end, decoded = -float("inf"), None, None
+    for packet in container.demux(stream):
+        if not packet.size or packet.is_discard:
+            continue
+        stamp = packet.pts if is_timed else packet.dts
+        time = (end or 0.0) if stamp is None else stamp * unit - origin
+        length = (packet.duration or 0) * unit or step
+        if time > last:
+            last, end = time, time + length
+        # Lengths are stored in the order of decoding, so a reordered frame may have another's.
+        end = min(end or 0.0, last + length)
+        if is_joinable and packet.dts is not None:
+            before, decoded = decoded, packet.dts * unit - origin
+            if before and not -MOST_MISSING_SECONDS < decoded - before < _LONGEST_GAP_SECONDS:
+                fault = "start over" if decoded < before else "jump"
+                raise UserError(
+                    f"{path}: its timestamps {fault} at {before:.1f} s, as in files that were "
+                    "joined. Re-encode it."
+                )
+    return end and round(end, 6)
+
+
+def _declared_length(container: InputContainer, stream: av.VideoStream) -> float:
+    # FFmpeg shortens the duration of an AVI file that was cut off, but not its frame count.
+    ticks = stream.duration if has_presentation_times(container) else stream.frames
+    if ticks and stream.time_base:
+        return float(ticks * stream.time_base)
+    return (container.duration or 0) / av.time_base
+
+
+def _is_cut_off(path: Path, stream: av.VideoStream) -> bool:
+    """Whether bytes are missing too, which tells a broken download from a wrong header."""
+    with path.open("rb") as file:
+        promised = _promised_bytes(file)
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(size - len(_EMPTY_TAIL), 0))
+        never_filled = file.read() == _EMPTY_TAIL
+    indexed = max((entry.pos + entry.size for entry in stream.index_entries), default=0)
+    if "flv" in stream.container.format.name:
+        indexed = int(stream.container.metadata.get("filesize", indexed))
+    return never_filled or max(promised, indexed) > size
+
+
+def _promised_bytes(file: BinaryIO) -> int:
+    """The file's size as its own structure gives it, for AVI, Matroska and ASF; else 0."""
+    head = file.read(4096)
+    if head.startswith(b"RIFF"):
+        end = 0
+        while head.startswith(b"RIFF") and head[4:8] != b"\xff" * 4:
+            end = file.seek(end + 8 + int.from_bytes(head[4:8], "little"))
+            head = file.read(8)
+        return end
+    if head.startswith(b"\x1aE\xdf\xa3") and (at := head.find(b"\x18S\x80g") + 4) > 4:
+        width = 9 - head[at].bit_length()
+        unknown = (1 << 7 * width) - 1
+        length = int.from_bytes(head[at : at + width]) & unknown
+        return 0 if length == unknown else at + width + length
+    if head.startswith(b"0&\xb2u") and (at := head.find(b"\xa1\xdc\xab\x8c")) > 0:
+        return int.from_bytes(head[at + 40 : at + 48], "little")
+    return 0
