@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
-from fpad_bench.common.errors import examples
+from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
 from fpad_bench.overlap.class_lists import read_class_list
 from fpad_bench.overlap.own_reviews import kept_review_files, review_folders
@@ -17,6 +17,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     classes = parser.add_mutually_exclusive_group(required=True)
     classes.add_argument("--dataset", help="take the classes of this data set")
     classes.add_argument("--classes", type=Path, metavar="FILE", help="one class name a line")
+    parser.add_argument(
+        "--column", metavar="NAME", help="the column of --classes: its heading, or number from 1"
+    )
     add_vocabulary(parser, required=True)
     review = parser.add_mutually_exclusive_group()
     add_review(review)
@@ -50,7 +53,9 @@ def add_review(parser: argparse._ActionsContainer) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     if args.classes:
-        classes = read_class_list(args.classes)
+        classes = read_class_list(args.classes, args.column)
+    elif args.column:
+        raise UserError("--column chooses a column of --classes, not of --dataset.")
     else:
         from fpad_bench.splits.classes import classes_of
 

@@ -126,3 +126,10 @@ def test_results_are_cached_by_content(monkeypatch):
     assert relations(["Hot yoga"], MINE) == first == {"Hot yoga": "narrower"}
     with pytest.raises(ImportError):
         relations(["Hot yoga"], Vocabulary("mine", ("judo",)))
+
+
+def test_a_column_of_a_table_can_be_chosen(cli, tmp_path):
+    (tmp_path / "verbs.csv").write_text("id,key,group\n1,fencing,sport\n2,knitting,craft\n")
+    words = ("overlap", "--classes", tmp_path / "verbs.csv", "--vocabulary", "hmdb51", "--json")
+    rows = json.loads(cli(*words, "--column", "key")[1])["classes"]
+    assert [row["name"] for row in rows] == ["fencing", "knitting"]
