@@ -16,7 +16,7 @@ import torch
 from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.fpad.method import FPAD
 from fpad_bench.methods.method import Setup
-from fpad_bench.methods.parts.batches import BatchSampler
+from fpad_bench.methods.parts.batches import training_episodes
 from fpad_bench.protocol.sources.video import video_clip
 from fpad_bench.protocol.views import TrainingSet, TrainingVideo
 
@@ -54,7 +54,7 @@ def main(folder: str, backbone: str = "random-c3d") -> None:
     data = training_set(Path(folder))
     settings = settings_for(FPAD, "thumos14", SHORT, video=True)
     method = Logged(settings, Setup("auto", backbone=backbone))
-    sampler = BatchSampler(data, method.trunk, settings)
+    sampler = training_episodes(data, method.trunk.reader, settings)
 
     def probe(when: str) -> None:
         """Losses of single steps are noisy, so the same three later batches judge both ends."""

@@ -24,7 +24,7 @@ def main(folder: str) -> None:
         assert [one.episodes for one in ours] == [one.episodes for one in theirs]
         for metric in METRICS:
             lead = estimate([sample_of(ours, metric).minus(sample_of(theirs, metric))])
-            print(f"fpad less {rival}, {metric} mAP@0.5: {shown(lead)}")
+            print(f"fpad minus {rival}, {metric} mAP@0.5: {shown(lead)}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Image and video models of transformers, from the hub or a folder, as frozen extractors."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -188,8 +189,11 @@ def _loading(name: str) -> Iterator[Any]:
     from transformers import AutoConfig, logging
 
     # Transformers reports each weight of a classifier that is left out, as if it were a fault.
-    verbosity = logging.get_verbosity()
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
+    hides_bars = had_bars and not sys.stderr.isatty()
+    if hides_bars:
+        logging.disable_progress_bar()
     try:
         yield AutoConfig.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError, ImportError, SafetensorError) as error:
@@ -197,3 +201,5 @@ def _loading(name: str) -> Iterator[Any]:
         raise UserError(f"{name}: no such checkpoint, and no model to be had. {reason}") from error
     finally:
         logging.set_verbosity(verbosity)
+        if hides_bars:
+            logging.enable_progress_bar()
