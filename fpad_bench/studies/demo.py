@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from fpad_bench.common.files import check_writable
 from fpad_bench.common.progress import note
 from fpad_bench.data.toy.folder import toy_folder
 from fpad_bench.data.toy.motions import CLASSES, VOCABULARY
@@ -17,8 +18,9 @@ from fpad_bench.splits.saving import save_split
 from fpad_bench.tools.extract import extract
 
 _UNTRAINED = ("blind", "sliding-window")
-_ON_FEATURES = ("cdc", "matching-network", "dense")
-# Under a third of the recipe's, to keep the demo short.
+_ON_FEATURES = ("cdc", "matching-network", "fpad", "dense")
+_END_TO_END = "fpad-plus"
+# Under a third of its config's, to keep the demo short.
 _END_TO_END_STEPS = 450
 
 
@@ -41,19 +43,27 @@ def demo(
 ) -> Demo:
     """Pretrain a C3D, match classes, make a random and a controlled split, and run the methods.
 
-    `steps` replaces the number of training steps in the methods' recipes.
+    Args:
+        out: The folder for the backbone, the splits, the features and the results.
+        pretraining_steps: How long the C3D is pretrained.
+        steps: Replaces the number of training steps of every method that trains.
+        episodes: How many episodes each run has.
+        device: Where the networks run: `auto`, `cpu` or `cuda`.
+
+    Returns:
+        The backbone's accuracy, the classes' overlap with its pretraining, and the runs.
     """
     from fpad_bench.backbones.pretraining import pretrain_c3d
 
     folder, data = Path(out), toy_folder().parent
-    folder.mkdir(parents=True, exist_ok=True)
+    check_writable(folder)
     backbone = folder / "c3d.safetensors"
     note(f"Pretraining a small C3D on {len(VOCABULARY)} motions")
     accuracy = pretrain_c3d(list(VOCABULARY), backbone, steps=pretraining_steps)
 
-    note("Matching the data set's classes to those, and drawing splits")
+    note("Relating the data set's classes to those, and drawing splits")
     vocabulary = Vocabulary("pretraining", tuple(VOCABULARY))
-    overlap = find_overlap(sorted(CLASSES), vocabulary).classes
+    overlap = find_overlap(sorted(CLASSES), vocabulary, dataset="toy").classes
     splits = [
         make_split("toy", root=data),
         make_split("toy", root=data, vocabularies=vocabulary, name="controlled_randomSplit1"),
@@ -66,9 +76,10 @@ def demo(
     runs = []
     for split in splits:
         path = save_split(split, folder / "splits" / f"{split.name}.json", root=data, force=True)
-        for model in (*_UNTRAINED, *_ON_FEATURES, "fpad"):
+        for model in (*_UNTRAINED, *_ON_FEATURES, _END_TO_END):
             note(f"Running {model} on {split.name}")
-            chosen = steps or (_END_TO_END_STEPS if model == "fpad" else None)
+            on_video = model == _END_TO_END
+            chosen = steps or (_END_TO_END_STEPS if on_video else None)
             runs.append(
                 run(
                     model,
@@ -78,8 +89,8 @@ def demo(
                     split=path,
                     episodes=episodes,
                     device=device,
-                    features=None if model == "fpad" else features,
-                    backbone=str(backbone) if model == "fpad" else None,
+                    features=None if on_video else features,
+                    backbone=str(backbone) if on_video else None,
                     settings={"steps": chosen} if chosen and model not in _UNTRAINED else {},
                 )
             )

@@ -11,8 +11,6 @@ from fpad_bench.common.hashing import shuffled
 from fpad_bench.common.progress import note
 from fpad_bench.data.toy.folder import toy_folder
 from fpad_bench.data.toy.motions import ALIASES, MOTIONS
-from fpad_bench.overlap.tables import find_overlap
-from fpad_bench.overlap.vocabularies import Vocabulary
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.splits.making import make_split
 from fpad_bench.splits.saving import save_split
@@ -23,11 +21,13 @@ from fpad_bench.tools.extract import extract
 # Backbones without the leak differ more from each other, as all their classes are drawn.
 _BACKBONES = {"seen": 4, "unseen-a": 8, "unseen-b": 8}
 _CLASSES = 12
+# By its name, Diving is related to the novel class Swimming.
+_NEAR_NOVEL = ("Diving",)
 _SEEDS = (0, 1, 2)
 
 
 def leakage_study(out: str | Path) -> list[Outcome]:
-    """Pretrain the C3Ds of each arm, and run the same episodes on the features of each."""
+    """Pretrain the C3Ds of each arm, and run the same episodes on each. `out` gets the results."""
     from fpad_bench.backbones.pretraining import pretrain_c3d
 
     data = toy_folder().parent
@@ -58,13 +58,8 @@ def _arms_by_seed() -> list[tuple[int, str]]:
 
 def pretraining_classes(novel: list[str], seed: int, *, leak: bool) -> list[str]:
     """Equally many with or without the leak. The others are drawn anew for each backbone."""
-
-    def is_clean(motion: str) -> bool:
-        rows = find_overlap(novel, Vocabulary("pretraining", (motion,))).classes
-        return not any(row.overlaps("strict") for row in rows)
-
-    others = shuffled(MOTIONS.keys() - ALIASES.keys(), "leakage study", seed)
-    return (novel * leak + list(filter(is_clean, others)))[:_CLASSES]
+    others = shuffled(MOTIONS.keys() - {*ALIASES, *novel, *_NEAR_NOVEL}, "leakage study", seed)
+    return (novel + others if leak else others)[:_CLASSES]
 
 
 def main() -> None:

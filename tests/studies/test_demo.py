@@ -12,7 +12,7 @@ def test_a_shrunken_demo_goes_the_whole_way(cli, tmp_path, monkeypatch):
     assert status == 0
     assert "SYNTHETIC" in out
     results = [load_result(path) for path in (tmp_path / "results").rglob("*.json")]
-    assert len(results) == 12
+    assert len(results) == 14
     assert all(result.synthetic for result in results)
     for result in (result for result in results if result.features):
         pretrained = set(result.split.novel) & set(ALIASES.values())
