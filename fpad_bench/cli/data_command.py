@@ -13,26 +13,28 @@ if TYPE_CHECKING:
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     check = actions.add_parser("check", help="count what is there, dropped and missing")
-    download = actions.add_parser("download", help="get the publisher's annotations")
+    download = actions.add_parser("download", help="get the annotations, and perhaps features")
     for action in (check, download):
         action.add_argument("dataset", metavar="DATASET", help="a folder's name in the data root")
         add_data(action)
         add_json(action)
     check.add_argument("--features", metavar="NAME|PATH", help="default: all of the data set's")
+    download.add_argument("--features", metavar="RELEASE", help="also get these features: tsp")
 
 
 def execute(args: argparse.Namespace) -> None:
     if args.action == "download":
         from fpad_bench.data.download import download_data
 
-        done = download_data(args.dataset, args.data)
+        done = download_data(args.dataset, args.data, args.features)
         if args.json:
             print_json(done)
         else:
             state = (
                 "Downloaded the annotations to" if done.downloaded else "Kept the annotations in"
             )
-            print(f"{state} {done.annotations}.", *done.directions, sep="\n")
+            features = [f"The features are in {done.features}."] if done.features else []
+            print(f"{state} {done.annotations}.", *features, *done.directions, sep="\n")
         return
     from fpad_bench.data.check import check_data
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct, field, structs
 
 from fpad_bench.common.locations import data_root
 from fpad_bench.data.dialect import Dialect
@@ -11,11 +11,19 @@ from fpad_bench.data.json_input import read_settings
 
 
 class Download(Struct, frozen=True):
-    """`git_sha1` is the file's git blob hash; `instances` stands in where none is published."""
+    """A file at a pinned commit, with its git blob hash or its SHA-256, or a file of a release."""
 
     url: str
     git_sha1: str | None = None
-    instances: int | None = None
+    sha256: str | None = None
+
+
+class Release(Struct, frozen=True):
+    """Features that have a direct address, as HDF5 files."""
+
+    preset: str
+    files: tuple[Download, ...]
+    caveat: str
 
 
 class Options(Dialect, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -33,13 +41,26 @@ class Card(Options, frozen=True, kw_only=True):
     training_videos: int | None = None
     test_videos: int | None = None
     downloads: tuple[Download, ...] = ()
+    releases: dict[str, Release] = field(default_factory=dict)
     feature_directions: str = ""
     video_directions: str = ""
 
 
-_THUMOS14 = "http://crcv.ucf.edu/THUMOS14"
-_ACTIVITYNET = "http://ec2-52-25-205-214.us-west-2.compute.amazonaws.com/files"
+_PINNED = "https://raw.githubusercontent.com"
+_THUMOS14 = (
+    f"{_PINNED}/OpenGVLab/video-mamba-suite/ec9108b72d5db59f6d634c94cd0e008228a7b918"
+    "/video-mamba-suite/temporal-action-localization/data/thumos/annotations/thumos14.json"
+)
+_ACTIVITYNET = f"{_PINNED}/yjxiong/action-detection/3d8ff836387fb977979ef792152a6b6ac43725fc/data"
+_TSP = "https://github.com/HumamAlwassel/TSP/releases/download"
 _ACTIONFORMER = "https://github.com/happyharrycn/actionformer_release"
+_OPENTAD = "https://github.com/sming256/OpenTAD/tree/main/tools/prepare_data"
+
+
+def _tsp(dataset: str, *subsets: str) -> dict[str, Release]:
+    stem = f"{_TSP}/{dataset}_features/r2plus1d_34-tsp_on_{dataset}"
+    files = tuple(Download(f"{stem}-{subset}_features.h5") for subset in subsets)
+    return {"tsp": Release(f"tsp-{dataset}", files, "they were trained on the novel classes too")}
 
 
 def _activitynet(minor: int, training: int, test: int, git_sha1: str) -> Card:
@@ -51,11 +72,10 @@ def _activitynet(minor: int, training: int, test: int, git_sha1: str) -> Card:
         training_videos=training,
         test_videos=test,
         downloads=(Download(f"{_ACTIVITYNET}/activity_net.v1-{minor}.min.json", git_sha1),),
-        feature_directions=(
-            "the C3D file sub_activitynet_v1-3.c3d.hdf5 from http://activity-net.org/download.html"
-            f", or the I3D or TSP features linked from {_ACTIONFORMER}"
-        ),
-        video_directions="request them through http://activity-net.org/download.html",
+        # The test videos have no public labels, so their features are of no use.
+        releases=_tsp("activitynet", "train", "valid"),
+        feature_directions=f"a release linked from {_ACTIONFORMER} or {_OPENTAD}/activitynet",
+        video_directions=f"request them as {_OPENTAD}/activitynet describes",
     )
 
 
@@ -67,13 +87,12 @@ CARDS = {
         test_videos=210,
         downloads=(
             Download(
-                f"{_THUMOS14}/Validation_set/TH14_Temporal_annotations_validation.zip",
-                instances=3007,
+                _THUMOS14, sha256="3b025685a07fb98fc58d2399fb5fa9493c2168632d8ae1a8c3f4689897d2fbb2"
             ),
-            Download(f"{_THUMOS14}/test_set/TH14_Temporal_annotations_test.zip", instances=3358),
         ),
+        releases=_tsp("thumos14", "valid", "test"),
         feature_directions=f"the folder i3d_features of thumos.tar.gz, linked from {_ACTIONFORMER}",
-        video_directions=f"get the validation and test videos from {_THUMOS14}/download.html",
+        video_directions=f"get the validation and test videos linked from {_OPENTAD}/thumos",
     ),
     "activitynet12": _activitynet(2, 4819, 2383, "5f743436eb30ab83d597d7814a8c82e5619a891e"),
     "activitynet13": _activitynet(3, 10024, 4926, "b0a5a827f7931156dacf1cfe223aa535e8fe673c"),

@@ -46,7 +46,13 @@ class DataCheck(Struct):
 def check_data(
     dataset: str, root: str | Path | None = None, features: str | Path | None = None
 ) -> DataCheck:
-    """Read the annotations and every value of the given features, by default of all there are."""
+    """Read a data set's annotations and every value of its features, and count what is there.
+
+    Args:
+        dataset: The data set's name.
+        root: The data root; by default `$FPAD_BENCH_DATA`, or else your data folder.
+        features: A name or a path; by default all of the data set's features.
+    """
     loaded = load_dataset(dataset, root, features)
     ids = sorted(loaded.training | loaded.test)
     sources: list[str | Path | None] = [features] if features else [*feature_names(loaded)]

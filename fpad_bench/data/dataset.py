@@ -95,7 +95,7 @@ def _how_to_get(folder: Path, card: Card) -> str:
     addresses = "".join(f"\n  {download.url}" for download in card.downloads)
     return (
         f"No {card.title} annotations in {target}.\n"
-        f"Run `fpad-bench data download {folder.name}`, or put these there, unpacked:{addresses}\n"
+        f"Run `fpad-bench data download {folder.name}`, or put this there:{addresses}\n"
         f"For features, put in {folder / 'features'} {card.feature_directions}.\n"
         f"If your data is elsewhere, give --data ROOT or set FPAD_BENCH_DATA.{offer}"
     )

@@ -1,23 +1,24 @@
-"""Gets the publishers' annotations. The folder appears only once all of it is verified."""
+"""Gets annotations and feature releases. A folder appears only once all of it is verified."""
 
 import hashlib
-import tempfile
-import zipfile
-import zlib
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
+from filelock import FileLock
 from msgspec import Struct
 
 from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import write_json
 from fpad_bench.common.locations import data_root
-from fpad_bench.common.progress import note
-from fpad_bench.data.annotations.reading import annotation_files, read_annotations
-from fpad_bench.data.annotations.table_files import CLASS_FILE
+from fpad_bench.data import reference
+from fpad_bench.data.annotations.files import annotation_files
 from fpad_bench.data.cards import CARDS, Download
-from fpad_bench.data.records import AMBIGUOUS
+from fpad_bench.data.features.arrays import hdf5_keys
+from fpad_bench.data.features.card import CARD_FILE
+from fpad_bench.data.fetching import fetch
 
-MAX_DOWNLOAD_BYTES = 256 << 20
-_TIMEOUT_SECONDS = 30
+MAX_ANNOTATION_BYTES = 256 << 20
+MAX_FEATURE_BYTES = 64 << 30
 
 
 class Downloaded(Struct):
@@ -27,99 +28,90 @@ class Downloaded(Struct):
     annotations: str
     downloaded: bool
     directions: list[str]
+    features: str | None = None
 
 
-class _Progress:
-    """Pooch's progress bar interface; it also stops a download that outgrows the limit."""
+def download_data(
+    dataset: str, root: str | Path | None = None, features: str | None = None
+) -> Downloaded:
+    """Get a data set's annotations, and say how to get what cannot be downloaded.
 
-    def __init__(self) -> None:
-        self.total = self.done = 0
+    What is there is never replaced. An interrupted download resumes.
 
-    def update(self, size: int) -> None:
-        before, self.done = self.done, self.done + size
-        if max(self.done, self.total) > MAX_DOWNLOAD_BYTES:
-            raise UserError(f"larger than the limit of {MAX_DOWNLOAD_BYTES >> 20} MiB")
-        if before >> 20 < self.done >> 20 and before:
-            note(
-                f"  {self.done >> 20} MiB" + (f" of {self.total / 2**20:.1f}" if self.total else "")
-            )
-
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        pass
-
-
-def download_data(dataset: str, root: str | Path | None = None) -> Downloaded:
-    """Fill `<root>/<dataset>/annotations`, and say how to get what cannot be downloaded."""
+    Args:
+        dataset: "thumos14", "activitynet12" or "activitynet13".
+        root: The data root; by default `$FPAD_BENCH_DATA`, or else your data folder.
+        features: A feature release to get as well: "tsp".
+    """
     if dataset not in CARDS:
         raise UserError(f"No download for {dataset!r}. There is one for: {', '.join(CARDS)}.")
     card, folder = CARDS[dataset], data_root(root) / dataset
-    target = folder / "annotations"
-    wanted = not annotation_files(target)
-    if wanted:
-        if any(target.glob("*")):
-            raise UserError(f"{target}: holds files that are not annotations. Move them away.")
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".download-", dir=folder) as scratch:
-            staged = Path(scratch, "annotations")
-            staged.mkdir()
-            for download in card.downloads:
-                _get(download, staged, target)
-            if target.is_dir():
-                target.rmdir()
-            staged.rename(target)
+    name = features.strip().lower() if features else None
+    if name and name not in card.releases:
+        raise UserError(
+            f"No download of the features {features!r}. There is one for: "
+            f"{', '.join(card.releases)}. The command without --features says how to get others."
+        )
+    annotations = folder / "annotations"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".download.lock"):
+        if wanted := not annotation_files(annotations):
+            _fill(annotations, _staged(card.downloads, annotations, folder, MAX_ANNOTATION_BYTES))
+        if name and not ((target := folder / "features" / name) / CARD_FILE).is_file():
+            staged = _staged(card.releases[name].files, target, folder, MAX_FEATURE_BYTES)
+            write_json(staged / CARD_FILE, {"preset": card.releases[name].preset})
+            _fill(target, staged)
     directions = [
         f"Features: put in {folder / 'features'} {card.feature_directions}.",
+        *(
+            f"`--features {other}` downloads the {other.upper()} features; {release.caveat}."
+            for other, release in card.releases.items()
+            if other != name
+        ),
         f"Videos, needed only to extract features or train on frames: {card.video_directions}, "
         f"and put them in {folder / 'videos'}.",
     ]
-    return Downloaded(dataset, str(target), wanted, directions)
+    if dataset == reference.DATASET:
+        directions.insert(0, f"To run on the shipped features, give --features {reference.NAME}.")
+    saved = str(folder / "features" / name) if name else None
+    return Downloaded(dataset, str(annotations), wanted, directions, saved)
 
 
-def _get(download: Download, staged: Path, target: Path) -> None:
-    import pooch
-
-    note(f"Downloading {download.url}")
-    file = staged.with_name(PurePosixPath(download.url).name)
-    try:
-        fetch = pooch.HTTPDownloader(progressbar=_Progress(), timeout=_TIMEOUT_SECONDS)
-        fetch(download.url, str(file), None)
-        if download.git_sha1:
-            _verify_hash(file, download.git_sha1)
-            file.rename(staged / file.name)
-        else:
-            _unpack(file, staged / file.stem)
-            _verify_count(staged / file.stem, download.instances)
-    except (OSError, UserError, zipfile.BadZipFile, zlib.error) as error:
-        raise UserError(
-            f"{download.url}: {str(error).rstrip('.')}. Nothing was saved. Try again, or get the "
-            f"annotations another way and put them, unpacked, in {target}."
-        ) from error
+def _staged(files: Sequence[Download], target: Path, home: Path, limit: int) -> Path:
+    """A hidden folder with the verified files. It outlives a failure, for the next attempt."""
+    if any(target.glob("*")):
+        raise UserError(f"{target}: holds other files. Move them away.")
+    staged = home / f".download-{target.name}"
+    staged.mkdir(exist_ok=True)
+    for download in files:
+        file = staged / PurePosixPath(download.url).name
+        if not file.exists():
+            partial = file.with_name(f"{file.name}.part")
+            fetch(download.url, partial, limit)
+            if fault := _fault(partial, download):
+                partial.unlink()
+                raise UserError(f"{download.url}: {fault}. It was not saved. Try again.")
+            partial.rename(file)
+    return staged
 
 
-def _verify_hash(file: Path, expected: str) -> None:
-    content = file.read_bytes()
-    found = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
-    if found != expected:
-        raise UserError(f"its checksum is {found}, not the published file's {expected}")
+def _fill(target: Path, staged: Path) -> None:
+    target.parent.mkdir(exist_ok=True)
+    if target.is_dir():
+        target.rmdir()
+    staged.rename(target)
 
 
-def _unpack(file: Path, folder: Path) -> None:
-    """Only the class files, and by their last name, so that no member can leave the folder."""
-    folder.mkdir()
-    with zipfile.ZipFile(file) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_DOWNLOAD_BYTES:
-            raise UserError(f"unpacks to more than the limit of {MAX_DOWNLOAD_BYTES >> 20} MiB")
-        for member in archive.infolist():
-            name = PurePosixPath(member.filename).name
-            if CLASS_FILE.fullmatch(name) and name.removesuffix(".txt").isidentifier():
-                (folder / name).write_bytes(archive.read(member))
-
-
-def _verify_count(folder: Path, expected: int | None) -> None:
-    videos = read_annotations(folder).values()
-    found = sum(instance.label != AMBIGUOUS for video in videos for instance in video.instances)
-    if found != expected:
-        raise UserError(f"holds {found:,} instances, not the published {expected:,}")
+def _fault(file: Path, download: Download) -> str | None:
+    if download.git_sha1:
+        found = hashlib.sha1(b"blob %d\0" % file.stat().st_size + file.read_bytes()).hexdigest()
+    elif download.sha256:
+        found = hashlib.sha256(file.read_bytes()).hexdigest()
+    else:
+        # No hash is published, but an HDF5 file records its own length.
+        try:
+            return None if hdf5_keys(file) else "it holds no features"
+        except UserError:
+            return "it is not a whole HDF5 file"
+    expected = download.git_sha1 or download.sha256
+    return None if found == expected else f"its checksum is {found}, not the published {expected}"

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from fpad_bench.data.features.rows import StoredRows
 from fpad_bench.metrics.segments import Floats, Indices
 
 Features = NDArray[np.float32]
@@ -17,7 +18,7 @@ Features = NDArray[np.float32]
 class Rows(NamedTuple):
     """Feature rows, the first centred on `first` seconds and the others `stride` apart."""
 
-    values: Features
+    values: Features | StoredRows
     first: float
     stride: float
 

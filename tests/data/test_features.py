@@ -7,6 +7,7 @@ import pytest
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.features import content_hashes, store
+from fpad_bench.protocol.sources.features import FeatureSource
 
 YOUTUBE = (("v_UmAH95xls", 20), ("QOlSCBRmfWY", 30))
 
@@ -35,6 +36,8 @@ def save_csv(path, array, header):
 LAYOUTS = {
     "v_ prefix, float64": lambda to, v, a: np.save(to / f"v_{v}.npy", a.astype(float)),
     "npz": lambda to, v, a: np.savez_compressed(to / v, feats=a, fps=30),
+    "npz, not compressed": lambda to, v, a: np.savez(to / v, fps=30, feats=a),
+    "npy, by columns": lambda to, v, a: np.save(to / v, np.asfortranarray(a)),
     "pt": lambda to, v, a: save_tensor(a, to / f"{v}.pt"),
     "csv": lambda to, v, a: save_csv(to / f"{v}.csv", a, "f0,f1,f2,f3,f4,f5"),
     "csv, numbered columns": lambda to, v, a: save_csv(to / f"{v}.csv", a, "0,1,2,3,4,5"),
@@ -208,7 +211,7 @@ def test_activitynets_c3d_file_needs_no_card(own, tmp_path):
 @pytest.mark.parametrize(
     ("name", "stride", "width", "lineage"),
     [
-        ("i3d_features", 16 / 25, 2048, "kinetics400"),
+        ("i3d_features", 16 / 25, 2048, "imagenet1k"),
         ("tsp_features", 16 / 15, 512, "activitynet13"),
         ("csv_mean_100", 0.2, 400, "activitynet13"),
     ],
@@ -231,7 +234,7 @@ def test_actionformers_i3d_with_the_publishers_text_files(own):
     )
     folder = own.save(arrays, "i3d_features")
     features = own.features()
-    assert features.card.pretrained_on == ["kinetics400"]
+    assert features.card.pretrained_on == ["imagenet1k", "kinetics400"]
     assert features.grid("video_test_0000004") == (4 / 30, 16 / 30)
     assert features.grid("video_validation_0000311") == (4 / 25, 16 / 25)
     folder.rename(folder.with_name("resnet"))
@@ -249,3 +252,135 @@ def test_choosing_features(own):
         own.features()
     with pytest.raises(UserError, match="It has other; the annotations have a"):
         own.features("two")
+
+
+def test_features_open_by_the_data_sets_name(own):
+    own.annotate()
+    arrays = own.arrays()
+    own.save(arrays, stride_seconds=0.5)
+    np.testing.assert_array_equal(store.open_features("own", data=own.root).load("c"), arrays["c"])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_rows_of_a_large_set_are_the_loaded_ones(own, layout, monkeypatch):
+    monkeypatch.setattr(store, "CACHE_BYTES", 0)
+    own.annotate()
+    arrays, folder = own.arrays(), own.save({}, stride_seconds=0.5, scale=2)
+    for video, array in arrays.items():
+        LAYOUTS[layout](folder, video, array)
+    rows, expected = own.features().rows("b")[10:][2:30], 2 * arrays["b"][12:40]
+    places = np.array([[3, 0], [27, 3]])
+    np.testing.assert_array_equal(rows[places], expected[places], strict=True)
+    np.testing.assert_array_equal(rows.copy(), expected, strict=True)
+    with pytest.raises(IndexError):
+        rows[np.array([28])]
+
+
+def test_clips_of_a_large_set_read_only_the_rows_that_are_used(own, monkeypatch):
+    monkeypatch.setattr(store, "CACHE_BYTES", 0)
+    own.annotate()
+    arrays = own.arrays()
+    own.save(arrays, stride_seconds=0.5)
+    features, counted = own.features(), []
+    features.digest(arrays)
+
+    def counting(stored, index, read=store.read_array):
+        counted.append(len(values := read(stored, index)))
+        return values
+
+    monkeypatch.setattr(store, "read_array", counting)
+    clip = FeatureSource(own.load(), features).part("d", 5, 45).cut(10, 12)
+    assert (clip.stride, len(clip.centres), counted) == (0.5, 4, [])
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(clip)).features, arrays["d"][30:34])
+    np.testing.assert_array_equal(clip.features_at(np.array([0.25])), arrays["d"][30:31])
+    assert counted == [4, 1, 1]
+
+
+def test_rows_are_validated_before_any_is_used(own, monkeypatch):
+    monkeypatch.setattr(store, "CACHE_BYTES", 0)
+    own.annotate()
+    arrays = own.arrays()
+    arrays["b"][50, 0] = np.nan
+    own.save(arrays, stride_seconds=0.5)
+    with pytest.raises(UserError, match="row 50 holds NaN"):
+        own.features().rows("b")[:2].copy()
+
+
+@pytest.mark.parametrize(("stride", "videos"), [(1, 2), (0.7, 30)])
+def test_too_long_a_stride_is_refused_without_durations(own, stride, videos):
+    names = [f"clip{number}" for number in range(videos)]
+    own.annotate([(name, "") for name in names])
+    own.save(own.arrays(durations=[(name, 20) for name in names]), stride_seconds=0.5)
+    assert own.features().grid("clip0").stride == 0.5
+    own.save({}, stride_seconds=stride)
+    with pytest.raises(UserError, match=r"too long\. The annotations imply at least 0\.45 s"):
+        own.features()
+
+
+@pytest.mark.parametrize("given", [None, "r2plus1d_34-tsp_on_activitynet-valid_features.h5"])
+def test_one_set_in_several_hdf5_files(own, given):
+    own.name = "activitynet13"
+    own.annotate(YOUTUBE, ("training", "validation"))
+    arrays, folder = own.arrays(16 / 15, 512, YOUTUBE), own.save({}, "")
+    for part, video in zip(("train", "valid"), arrays, strict=True):
+        path = folder / f"r2plus1d_34-tsp_on_activitynet-{part}_features.h5"
+        save_hdf5(path, f"v_{video}", arrays[video])
+    features = own.features(given and folder / given)
+    assert (features.name, features.card.preset) == (
+        "r2plus1d_34-tsp_on_activitynet-features",
+        "tsp-activitynet",
+    )
+    assert all((features.load(video) == array).all() for video, array in arrays.items())
+
+
+def test_names_with_a_suffix(own):
+    videos = (("yard", 20), ("yard_1", 30))
+    own.annotate(videos)
+    arrays = own.arrays(durations=videos)
+    for suffix in ("_fps", "_timestamps_ms"):
+        own.save({video + suffix: np.ones(3) for video in arrays})
+    own.save({f"{video}_r21d": array for video, array in arrays.items()}, stride_seconds=0.5)
+    np.testing.assert_array_equal(own.features().load("yard_1"), arrays["yard_1"])
+    own.save({f"{video}_s3d": -array for video, array in arrays.items()})
+    with pytest.raises(UserError, match=r'_r21d, _s3d\. .*"suffix"'):
+        own.features()
+    own.save({}, stride_seconds=0.5, suffix="_s3d")
+    np.testing.assert_array_equal(own.features().load("yard"), -arrays["yard"])
+
+
+@pytest.mark.parametrize(
+    ("folder", "name", "width", "window", "lineage"),
+    [
+        ("unpacked", "v_{}_spatial_pool_feature_6", 3200, 16, "kinetics710"),
+        ("videomae_l", "v_{}", 1024, 64, "kinetics400"),
+        ("slowfast_r50", "v_{}", 2304, 32, "kinetics400"),
+    ],
+)
+def test_opentads_releases(own, folder, name, width, window, lineage):
+    own.name = "activitynet13"
+    own.annotate(YOUTUBE, ("training", "validation"), fps=32)
+    own.save({name.format(v): a for v, a in own.arrays(0.25, width, YOUTUBE).items()}, folder)
+    features = own.features()
+    assert features.grid("v_UmAH95xls") == (0.25, window / 32)
+    assert features.card.pretrained_on[0] == lineage
+
+
+@pytest.mark.parametrize("name", ["resnet_pca.h5", "c3d_ucf101.h5"])
+def test_other_500_wide_files_do_not_pass_for_c3d(own, name):
+    own.name = "activitynet13"
+    own.annotate(YOUTUBE, ("training", "validation"))
+    for video, array in own.arrays(8 / 30, 500, YOUTUBE).items():
+        save_hdf5(own.save({}, "") / name, video, array)
+    with pytest.raises(UserError, match="pretraining of these features are not known"):
+        own.features()
+
+
+def test_bsns_rows_span_their_share_of_the_video(own):
+    own.name = "activitynet13"
+    own.annotate(YOUTUBE, ("training", "validation"))
+    own.write("annotations/info.csv", "video,numFrame,featureFrame\nv_UmAH95xls,500,400")
+    entry = {"annotations": [], "duration_frame": 900, "feature_frame": 450}
+    own.write("annotations/info.json", {"QOlSCBRmfWY": entry})
+    own.save({video: np.ones((100, 400)) for video, _ in YOUTUBE}, "csv_mean_100")
+    strides = [own.features().grid(video).stride for video, _ in YOUTUBE]
+    assert strides == pytest.approx([0.16, 0.15])

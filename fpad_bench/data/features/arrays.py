@@ -1,18 +1,20 @@
 """One stored array, in any container. Nothing here unpickles code."""
 
+import os
 import pickle
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import read_text
+from fpad_bench.data.features.rows import RowIndex, Values
 
 HDF5_SUFFIXES = (".h5", ".hdf5")
 FILE_SUFFIXES = (".npy", ".npz", ".pt", ".pth", ".csv")
@@ -31,22 +33,35 @@ class Stored(NamedTuple):
         return f"{self.path}, entry {self.key}" if self.key else str(self.path)
 
 
-class _Header(NamedTuple):
+class Header(NamedTuple):
+    """`seekable` says that some rows can be read without the others."""
+
     shape: tuple[int, ...]
     dtype: np.dtype
+    seekable: bool = False
+
+
+_open_hdf5: ContextVar[tuple[ExitStack, dict[Path, Any]]] = ContextVar("open HDF5 files")
 
 
 @contextmanager
-def reading(stored: Stored) -> Iterator[None]:
-    try:
+def holding_open() -> Iterator[None]:
+    """Within this block an HDF5 file is opened once, however many of its arrays are read."""
+    with ExitStack() as stack:
+        if not _open_hdf5.get(None):
+            stack.callback(_open_hdf5.reset, _open_hdf5.set((stack, {})))
         yield
-    except _DAMAGE as error:
-        raise UserError(f"{stored}: not a readable array ({error}). Make it again.") from error
 
 
-def read_shape(stored: Stored) -> tuple[int, int]:
-    """Rows and width, from the header alone where the container has one."""
-    with reading(stored), _opened(stored, header_only=True) as array:
+def hdf5_keys(path: Path) -> list[str]:
+    with _reading(Stored(path)):
+        return list(_hdf5_file(path))
+
+
+def read_header(stored: Stored) -> Header:
+    """It refuses what must not be loaded, and reads no values where the container has a header."""
+    with _reading(stored), _opened(stored, header_only=True) as array:
+        seekable = array.seekable if isinstance(array, Header) else True
         shape: tuple[int, ...] = array.shape or ()
         dtype = array.dtype
     if dtype.kind not in "fiub":
@@ -59,39 +74,70 @@ def read_shape(stored: Stored) -> tuple[int, int]:
         raise UserError(f"{stored}: {fault} (shape {shape}). Save one row a time step: T × C.")
     if shape[0] * shape[1] > MAX_VALUES:
         raise UserError(f"{stored}: shape {shape} is past the limit of {MAX_VALUES:,} values.")
-    return shape[0], shape[1]
+    return Header(shape, dtype, seekable)
 
 
-def read_array(stored: Stored) -> NDArray[np.float32]:
-    """Call `read_shape` first: it refuses what must not be loaded."""
-    with reading(stored), _opened(stored, header_only=False) as source, np.errstate(over="ignore"):
-        array = np.ascontiguousarray(source[()], np.float32)
-    if not np.isfinite(array).all():
-        row = np.isfinite(array).all(axis=1).argmin()
-        raise UserError(f"{stored}: row {row} holds NaN or infinite values. Extract it again.")
-    return array
+def read_array(stored: Stored, index: RowIndex) -> Values:
+    """A new array of those rows. Call `read_header` first.
+
+    A memory map lasts only for this call, so that its pages never add up in the process.
+    """
+    # A whole array is read through its archive, which checks its checksum.
+    whole = isinstance(index, slice) and index.start is None
+    with _reading(stored), _opened(stored, False, whole) as source, np.errstate(over="ignore"):
+        if isinstance(index, slice):
+            return np.array(source[index], np.float32, order="C")
+        # HDF5 reads a run of rows far faster than a list of them.
+        low, high = index.min(initial=len(source) - 1), index.max(initial=0)
+        return np.asarray(source[low : high + 1][index - low], np.float32, order="C")
 
 
 @contextmanager
-def _opened(stored: Stored, header_only: bool) -> Iterator[Any]:
+def _reading(stored: Stored) -> Iterator[None]:
+    try:
+        with holding_open():
+            yield
+    except _DAMAGE as error:
+        raise UserError(f"{stored}: not a readable array ({error}). Make it again.") from error
+
+
+@contextmanager
+def _opened(stored: Stored, header_only: bool, whole: bool = False) -> Iterator[Any]:
     path, suffix = stored.path, stored.path.suffix.lower()
     if suffix in HDF5_SUFFIXES:
-        import h5py
-
-        with h5py.File(path, "r") as file:
-            yield _hdf5_array(stored, file)
+        yield _hdf5_array(stored, _hdf5_file(path))
     elif suffix == ".npy":
         with path.open("rb") as file:
-            yield _npy(file, header_only)
+            yield _npy(file, header_only, mapped=True)
     elif suffix == ".npz":
         with zipfile.ZipFile(path) as archive:
             key = _main_key(stored, [name.removesuffix(".npy") for name in archive.namelist()])
-            with archive.open(f"{key}.npy") as file:
-                yield _npy(file, header_only)
+            member = archive.getinfo(f"{key}.npy")
+            mapped = member.compress_type == zipfile.ZIP_STORED and not whole
+            with _at_content(path, member) if mapped else archive.open(member) as file:
+                yield _npy(file, header_only, mapped)
     elif suffix == ".csv":
         yield _csv(path, header_only)
     else:
-        yield _tensor(stored)
+        yield _tensor(stored, header_only)
+
+
+@contextmanager
+def _at_content(path: Path, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    with path.open("rb") as file:
+        # A member's header has 30 bytes, and ends with the lengths of two fields that follow.
+        file.seek(member.header_offset + 26)
+        file.seek(int(np.frombuffer(file.read(4), "<u2").sum()), os.SEEK_CUR)
+        yield file
+
+
+def _hdf5_file(path: Path) -> Any:
+    import h5py
+
+    stack, files = _open_hdf5.get()
+    if path not in files:
+        files[path] = stack.enter_context(h5py.File(path, "r"))
+    return files[path]
 
 
 def _main_key(stored: Stored, keys: list[str]) -> str:
@@ -103,14 +149,16 @@ def _main_key(stored: Stored, keys: list[str]) -> str:
     return chosen[0]
 
 
-def _npy(file: IO[bytes], header_only: bool) -> Any:
+def _npy(file: IO[bytes], header_only: bool, mapped: bool) -> Any:
     npy = np.lib.format
-    if not header_only:
+    if not header_only and not mapped:
         return npy.read_array(file, allow_pickle=False)
     first_version = npy.read_magic(file) == (1, 0)
     read = npy.read_array_header_1_0 if first_version else npy.read_array_header_2_0
-    shape, _, dtype = read(file)
-    return _Header(shape, dtype)
+    shape, by_columns, dtype = read(file)
+    if header_only or dtype.hasobject:
+        return Header(shape, dtype, mapped)
+    return np.memmap(file, dtype, "r", file.tell(), shape, "F" if by_columns else "C")
 
 
 def _hdf5_array(stored: Stored, file: Any) -> Any:
@@ -144,7 +192,7 @@ def _csv(path: Path, header_only: bool) -> Any:
         has_header = True
     rows = lines[int(has_header) :]
     if header_only:
-        return _Header((len(rows), len(headings)), np.dtype(np.float32))
+        return Header((len(rows), len(headings)), np.dtype(np.float32))
     values = np.loadtxt(
         rows, np.float32, comments=None, delimiter=separator, quotechar='"', ndmin=2
     )
@@ -153,11 +201,12 @@ def _csv(path: Path, header_only: bool) -> Any:
     return values[:, skipped:]
 
 
-def _tensor(stored: Stored) -> Any:
+def _tensor(stored: Stored, header_only: bool) -> Any:
     import torch
 
+    mapped = zipfile.is_zipfile(stored.path)
     try:
-        content = torch.load(stored.path, map_location="cpu", weights_only=True)
+        content = torch.load(stored.path, map_location="cpu", weights_only=True, mmap=mapped)
     except (pickle.UnpicklingError, IndexError) as error:
         raise UserError(
             f"{stored}: not a plain tensor, and pickled objects are never loaded. "
@@ -167,4 +216,8 @@ def _tensor(stored: Stored) -> Any:
         content = content[_main_key(stored, list(content))]
     if not isinstance(content, torch.Tensor) or content.numel() > MAX_VALUES:
         raise UserError(f"{stored}: expected a T × C tensor of at most {MAX_VALUES:,} values.")
-    return content.detach().float().numpy()
+    # NumPy has no bfloat16, so such a tensor is converted whole.
+    plain = content.dtype in (torch.float16, torch.float32, torch.float64)
+    if header_only:
+        return Header(tuple(content.shape), np.dtype(np.float32), mapped and plain)
+    return (content if plain else content.float()).detach().numpy()

@@ -44,6 +44,8 @@ class FeatureCard(Struct, frozen=True, kw_only=True):
     #: What the stored values are multiplied by, for features kept as small integers.
     scale: Positive | None = None
     text: TextSpace | None = None
+    #: What follows the video's id in the name of each file, where the folder has several kinds.
+    suffix: str | None = None
     preset: str | None = None
     details: dict[str, Any] = field(default_factory=dict)
 

@@ -1,24 +1,60 @@
 """Finds each video's arrays by listing what is there, so that no id is ever joined to a path."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from fpad_bench.common.errors import UserError
-from fpad_bench.data.features.arrays import FILE_SUFFIXES, HDF5_SUFFIXES, Stored, reading
-from fpad_bench.data.features.card import CARD_FILE
-from fpad_bench.data.names import canonical_id
+from fpad_bench.common.errors import UserError, examples
+from fpad_bench.data.features.arrays import FILE_SUFFIXES, HDF5_SUFFIXES, Stored, hdf5_keys
+from fpad_bench.data.features.card import CARD_FILE, read_fields
+from fpad_bench.data.names import canonical_id, find_id
 
 _STREAMS = ("rgb", "flow")
 _STREAM_FILE = re.compile(r"(.+)[_-](rgb|flow)", re.IGNORECASE)
+_PART = re.compile(
+    r"(?<![a-z])(train(ing)?|val(id(ation)?)?|test(ing)?|(part|shard)[_-]?\d+)(?![a-z])[_.-]?",
+    re.IGNORECASE,
+)
+# video_features writes these beside each video's features.
+_NOT_FEATURES = ("_fps", "_timestamps_ms")
 
 Index = dict[str, tuple[Stored, ...]]
 
 
+class _Entry(NamedTuple):
+    name: str
+    stream: str
+    stored: Stored
+
+
+def hdf5_parts(file: Path) -> list[Path]:
+    """The file, and those beside it whose names differ only in a subset or a part's number."""
+    beside = (path for path in file.parent.glob("[!.]*") if path.suffix == file.suffix)
+    common = _PART.sub("*", file.stem)
+    return sorted({file, *(path for path in beside if _PART.sub("*", path.stem) == common)})
+
+
+def set_name(source: Path) -> str:
+    """The name of a folder or HDF5 file; for one of several parts, what their names share."""
+    if not source.is_file():
+        return source.resolve().name
+    if len(hdf5_parts(source)) == 1:
+        return source.stem
+    return _PART.sub("", source.stem).strip("_.-") or source.resolve().parent.name
+
+
 def list_arrays(source: Path, video_ids: Container[str]) -> Index:
     """Each video's array, or its RGB and flow arrays in that order."""
+    entries = list(_entries(source, video_ids))
+    if suffix := _suffix(source, [entry.name for entry in entries], video_ids):
+        ending = (entry for entry in entries if entry.name.endswith(suffix))
+        entries = [entry._replace(name=entry.name.removesuffix(suffix)) for entry in ending]
+        if not entries:
+            raise UserError(f"{source}: no file's name ends with the suffix {suffix!r}.")
     found: dict[str, dict[str, Stored]] = {}
-    for name, stream, stored in _entries(source, video_ids):
+    for name, stream, stored in entries:
         streams = found.setdefault(canonical_id(name), {})
         if (earlier := streams.setdefault(stream, stored)) != stored:
             raise UserError(f"{earlier} and {stored} are features of the same video. Keep one.")
@@ -36,11 +72,11 @@ def list_arrays(source: Path, video_ids: Container[str]) -> Index:
     }
 
 
-def _entries(source: Path, video_ids: Container[str]) -> Iterator[tuple[str, str, Stored]]:
+def _entries(source: Path, video_ids: Container[str]) -> Iterator[_Entry]:
     """Files in the folder and in its subfolders, such as rgb and flow, or training and test."""
-    files = [source] if source.is_file() else sorted([*source.glob("*"), *source.glob("*/*")])
-    for path in files:
-        nested = source not in (path, path.parent)
+    is_file = source.is_file()
+    for path in hdf5_parts(source) if is_file else sorted([*source.glob("*"), *source.glob("*/*")]):
+        nested = not is_file and path.parent != source
         if path.name.startswith(".") or (nested and path.parent.name.startswith(".")):
             continue
         if nested and path.name == CARD_FILE:
@@ -48,12 +84,31 @@ def _entries(source: Path, video_ids: Container[str]) -> Iterator[tuple[str, str
         folder = path.parent.name.lower()
         stream = folder if nested and folder in _STREAMS else ""
         if path.suffix.lower() in HDF5_SUFFIXES:
-            import h5py
-
-            with reading(Stored(path)), h5py.File(path, "r") as file:
-                keys = list(file)
-            yield from ((key, stream, Stored(path, key)) for key in keys)
+            yield from (_Entry(key, stream, Stored(path, key)) for key in hdf5_keys(path))
         elif path.suffix.lower() in FILE_SUFFIXES:
             named = None if path.stem in video_ids else _STREAM_FILE.fullmatch(path.stem)
             name, stream = (named[1], named[2].lower()) if named else (path.stem, stream)
-            yield name, stream, Stored(path)
+            yield _Entry(name, stream, Stored(path))
+
+
+def _suffix(source: Path, names: list[str], video_ids: Container[str]) -> str | None:
+    """What follows the video's id in each name, as in `<id>_spatial_feature.pt`."""
+    card = (source.parent if source.is_file() else source) / CARD_FILE
+    if card.is_file() and (stated := read_fields(card).get("suffix")):
+        return str(stated)
+    if any(find_id(canonical_id(name), video_ids) for name in names):
+        return None
+    counts: Counter[str] = Counter()
+    for name in names:
+        # A number after the id marks a piece of a video, or another video.
+        cuts = [mark.start() for mark in re.finditer(r"[_.-](?=.*[^\W\d_])", name)][::-1]
+        cut = next((at for at in cuts if find_id(canonical_id(name[:at]), video_ids)), None)
+        if cut and not name.endswith(_NOT_FEATURES):
+            counts[name[cut:]] += 1
+    common = sorted(suffix for suffix, count in counts.items() if count > max(counts.values()) / 2)
+    if len(common) > 1:
+        raise UserError(
+            f"{source}: the videos have files that end with {examples(common, 10)}. Say which "
+            f'are the features in {card}, such as {{"suffix": "{common[0]}"}}.'
+        )
+    return common[0] if common else None

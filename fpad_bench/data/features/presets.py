@@ -1,14 +1,21 @@
 """The time grids and lineages of well-known feature releases."""
 
+import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import note
 from fpad_bench.data.features.card import CARD_FILE, FeatureCard, checked_card, read_fields
+from fpad_bench.data.features.layouts import hdf5_parts
+from fpad_bench.data.features.timing import BSN
 
 _ACTIVITYNET = ("activitynet12", "activitynet13")
 _GRID_FIELDS = {"stride_seconds", "window_seconds", "stride_frames", "window_frames", "stretched"}
+# A name with one of these words tells of training that no preset's lineage has.
+_FURTHER_TRAINING = re.compile(
+    r"fine.?tun|(?<![a-z])ft(?![a-z])|ucf|hmdb|charades|ssv2|k(inetics.?)?600"
+)
 
 
 class Preset(NamedTuple):
@@ -29,13 +36,28 @@ def _frames(backbone: str, lineage: list[str], window: int, stride: int, **more:
     return {"backbone": backbone, "pretrained_on": lineage, **grid, **more}
 
 
-_I3D = ("I3D", ["kinetics400"])
+def _opentad(
+    name: str, width: int, names: tuple[str, ...], lineage: list[str], *windows: int
+) -> dict[str, Preset]:
+    """`windows` are THUMOS14's and, if there is such a release, ActivityNet's."""
+    releases = (("thumos14", ("thumos14",), 4), ("activitynet", _ACTIVITYNET, 8))
+    return {
+        f"opentad-{short}-{name.lower()}": Preset(
+            datasets, (width,), names, _frames(name, lineage, window, stride)
+        )
+        for (short, datasets, stride), window in zip(releases, windows, strict=False)
+    }
+
+
+_I3D = ("I3D", ["imagenet1k", "kinetics400"])
+# These networks are usually trained on Kinetics-400, but OpenTAD does not name its checkpoints.
+_UNSTATED = ["kinetics400", "unknown"]
 _TSP = "R(2+1)D-34 with TSP"
 PRESETS = {
     "activitynet-c3d": Preset(
         _ACTIVITYNET,
         (500,),
-        ("c3d", ".hdf5", ".h5"),
+        ("c3d",),
         _frames("C3D, PCA to 500", ["sports1m"], 16, 8),
     ),
     "actionformer-thumos14-i3d": Preset(("thumos14",), (2048,), ("i3d",), _frames(*_I3D, 16, 4)),
@@ -54,13 +76,21 @@ PRESETS = {
         ("tsp",),
         _frames(_TSP, ["thumos14", "kinetics400", "web"], 16, 1, fps=15),
     ),
-    "bsn-activitynet": Preset(
+    BSN: Preset(
         _ACTIVITYNET,
         (400,),
         ("bsn", "mean_100"),
         {"backbone": "two-stream TSN", "pretrained_on": ["activitynet13"], "stretched": True},
     ),
     "video-features-i3d": Preset((), (1024, 2048), ("i3d",), _frames(*_I3D, 64, 64), True),
+    **_opentad("SlowFast", 2304, ("slowfast",), _UNSTATED, 32, 32),
+    **_opentad("VideoMAE-B", 768, ("mae",), _UNSTATED, 16, 64),
+    **_opentad("VideoMAE-L", 1024, ("mae",), _UNSTATED, 16, 64),
+    **_opentad("VideoMAE-H", 1280, ("mae",), ["kinetics700", "web"], 16),
+    **_opentad("VideoMAEv2-g", 1408, ("mae",), ["kinetics710", "web"], 16),
+    **_opentad(
+        "InternVideo2", 3200, ("6b", "internvideo2", "_spatial_"), ["kinetics710", "web"], 16, 16
+    ),
 }
 
 
@@ -73,7 +103,9 @@ def find_card(
     """
     path = (source.parent if source.is_file() else source) / CARD_FILE
     if path.is_file():
-        if source.is_file() and len(list(source.parent.glob(f"*{source.suffix}"))) > 1:
+        if source.is_file() and set(source.parent.glob(f"[!.]*{source.suffix}")) - set(
+            hdf5_parts(source)
+        ):
             raise UserError(
                 f"{path}: unclear which file beside it this describes. Give the folder if they are "
                 "parts of one release; otherwise put each in a folder of its own."
@@ -108,7 +140,7 @@ def _recognised(
         and width in preset.widths
         and file_per_stream == preset.file_per_stream
     ]
-    for name in fitting:
+    for name in () if _FURTHER_TRAINING.search(hint.lower()) else fitting:
         if any(word in hint.lower() for word in PRESETS[name].name_holds):
             note(f"{source}: no {CARD_FILE}; reading it as the release {name}.")
             return name

@@ -2,21 +2,22 @@
 
 from collections import Counter, OrderedDict
 from collections.abc import Iterable
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.progress import with_progress
 from fpad_bench.data import reference
-from fpad_bench.data.dataset import Dataset
+from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.data.features import timing
-from fpad_bench.data.features.arrays import HDF5_SUFFIXES, read_array, read_shape
+from fpad_bench.data.features.arrays import HDF5_SUFFIXES, holding_open, read_array, read_header
 from fpad_bench.data.features.content_hashes import content_hashes
-from fpad_bench.data.features.layouts import list_arrays
+from fpad_bench.data.features.layouts import hdf5_parts, list_arrays, set_name
 from fpad_bench.data.features.presets import find_card
+from fpad_bench.data.features.rows import RowIndex, StoredRows, Values
 from fpad_bench.data.names import find_id
 from fpad_bench.data.records import Grid, Video
 
@@ -29,10 +30,11 @@ _STREAM_SLACK_ROWS = 1
 class FeatureSet:
     """The features of one data set's videos. `folder` is where features.json belongs."""
 
+    @holding_open()
     def __init__(self, source: Path, dataset: Dataset) -> None:
         self.source = source
         self.folder = source.parent if source.is_file() else source
-        self.name = source.stem if source.is_file() else source.resolve().name
+        self.name = set_name(source)
         self._videos: dict[str, Video] = dataset.training | dataset.test
         listed = list_arrays(source, self._videos)
         spellings = {video_id: find_id(video_id, listed) for video_id in self._videos}
@@ -47,7 +49,9 @@ class FeatureSet:
                 f"{examples(listed, 3)}; the annotations have {examples(self._videos, 3)}."
             )
         self._shapes: dict[str, tuple[int, int]] = {}
-        self._cache: OrderedDict[str, NDArray[np.float32]] = OrderedDict()
+        self._seekable: set[str] = set()
+        self._validated: set[str] = set()
+        self._cache: OrderedDict[str, Values] = OrderedDict()
         self._cached_bytes = 0
 
         sample = list(self._arrays)[:_WIDTH_SAMPLE]
@@ -55,7 +59,8 @@ class FeatureSet:
         self.width: int = Counter(self.shape(each)[1] for each in sample).most_common(1)[0][0]
         first = self._arrays[sample[0]][0]
         named_stream = first.path.stem.lower().endswith(("_rgb", "_flow"))
-        hint = f"{source.name} {self.name} {first.path.parent.name} {first.path.suffix}"
+        own = first.path.stem if first.key else first.path.stem.replace(sample[0], "")
+        hint = f"{source.name} {self.name} {first.path.parent.name} {own}"
         self.card = find_card(source, dataset.name, self.width, named_stream, hint)
 
     def __getstate__(self) -> dict[str, object]:
@@ -70,16 +75,19 @@ class FeatureSet:
         if video_id not in self._shapes:
             if not self.has(video_id):
                 raise UserError(f"{self.source}: no features for video {video_id}.")
-            rows, widths = zip(*map(read_shape, self._arrays[video_id]), strict=True)
+            headers = list(map(read_header, self._arrays[video_id]))
+            rows, widths = zip(*(header.shape for header in headers), strict=True)
             if max(rows) - min(rows) > _STREAM_SLACK_ROWS:
                 raise UserError(
                     f"{self._place(video_id)}: {rows[0]} and {rows[1]} rows. "
                     "Extract both streams with the same stride."
                 )
+            if all(header.seekable for header in headers):
+                self._seekable.add(video_id)
             self._shapes[video_id] = min(rows), sum(widths)
         return self._shapes[video_id]
 
-    def load(self, video_id: str) -> NDArray[np.float32]:
+    def load(self, video_id: str) -> Values:
         """The T × C array. It is shared with later calls, so never change it."""
         if video_id not in self._cache:
             self._cache[video_id] = array = self._read(video_id)
@@ -89,6 +97,10 @@ class FeatureSet:
         self._cache.move_to_end(video_id)
         return self._cache[video_id]
 
+    def rows(self, video_id: str) -> StoredRows:
+        """The same rows as `load`, read when and where they are needed."""
+        return StoredRows(partial(self._some_rows, video_id), range(self.shape(video_id)[0]))
+
     def grid(self, video_id: str) -> Grid:
         return timing.grid(self.source, self.card, self._videos[video_id], self.shape(video_id)[0])
 
@@ -97,6 +109,7 @@ class FeatureSet:
         stated = self._videos[video_id].duration
         return stated or timing.covered(self.grid(video_id), self.shape(video_id)[0])
 
+    @holding_open()
     def check(self, video_ids: Iterable[str]) -> None:
         """Refuse wrong shapes and a wrong grid, from headers. Missing videos are passed over."""
         present = self._present(video_ids)
@@ -108,6 +121,7 @@ class FeatureSet:
         ]
         timing.check(self.source, self.card, timed)
 
+    @holding_open()
     def digest(self, video_ids: Iterable[str]) -> str:
         """A hash of the values and grids, whatever the container, path or machine.
 
@@ -115,6 +129,7 @@ class FeatureSet:
         """
         arrays = {video_id: self._arrays[video_id] for video_id in self._present(video_ids)}
         hashes = content_hashes(self.source, arrays, self._read, self.card.scale)
+        self._validated.update(arrays)
         return digest(
             {each: [hashes[each], *(round(t, 9) for t in self.grid(each))] for each in arrays}
         )
@@ -125,12 +140,38 @@ class FeatureSet:
     def _place(self, video_id: str) -> str:
         return " and ".join(map(str, self._arrays[video_id]))
 
-    def _read(self, video_id: str) -> NDArray[np.float32]:
+    def _read(self, video_id: str) -> Values:
         self._check_width(video_id)
-        rows, _ = self.shape(video_id)
-        streams = [read_array(stored)[:rows] for stored in self._arrays[video_id]]
-        array = streams[0] if len(streams) == 1 else np.hstack(streams)
-        if array.shape != self.shape(video_id):
+        array = self._stored_rows(video_id, slice(self.shape(video_id)[0]))
+        if video_id not in self._validated and not np.isfinite(array).all():
+            row = np.isfinite(array).all(axis=1).argmin()
+            raise UserError(
+                f"{self._place(video_id)}: row {row} holds NaN or infinite values. "
+                "Extract it again."
+            )
+        self._validated.add(video_id)
+        return array
+
+    @cached_property
+    @holding_open()
+    def _fits_cache(self) -> bool:
+        return 4 * self.width * sum(self.shape(each)[0] for each in self._arrays) <= CACHE_BYTES
+
+    def _some_rows(self, video_id: str, index: RowIndex) -> Values:
+        """From the file, where the cache would only trade one whole video for another."""
+        if video_id in self._cache or video_id not in self._seekable or self._fits_cache:
+            values = self.load(video_id)[index]
+            return values.copy() if isinstance(index, slice) else values
+        if video_id not in self._validated:
+            self._read(video_id)
+        return self._stored_rows(video_id, index)
+
+    def _stored_rows(self, video_id: str, index: RowIndex) -> Values:
+        streams = [read_array(stored, index) for stored in self._arrays[video_id]]
+        array = streams[0] if len(streams) == 1 else np.concatenate(streams, axis=-1)
+        rows, width = self.shape(video_id)
+        wanted = (len(range(rows)[index]),) if isinstance(index, slice) else index.shape
+        if array.shape != (*wanted, width):
             raise UserError(f"{self._place(video_id)}: changed while in use. Run again.")
         return array * np.float32(self.card.scale) if self.card.scale else array
 
@@ -158,20 +199,47 @@ def feature_names(dataset: Dataset) -> list[str]:
     """The folders and HDF5 files in `<data set>/features`, or else the shipped features."""
     if dataset.shipped and not any((dataset.folder / "features").glob("[!.]*")):
         return [reference.NAME]
-    return sorted(
-        path.name
-        for path in (dataset.folder / "features").glob("[!.]*")
+    return sorted(_sources(dataset))
+
+
+def _sources(dataset: Dataset) -> dict[str, Path]:
+    """By name. The parts of one set in several HDF5 files have one name."""
+    return {
+        set_name(path) if path.is_file() and len(hdf5_parts(path)) > 1 else path.name: path
+        for path in sorted((dataset.folder / "features").glob("[!.]*"))
         if path.is_dir() or path.suffix.lower() in HDF5_SUFFIXES
-    )
+    }
 
 
-def open_features(dataset: Dataset, name_or_path: str | Path | None = None) -> FeatureSet:
-    """Features by name or path; by default, the data set's only ones."""
+def open_features(
+    dataset: str | Dataset,
+    name_or_path: str | Path | None = None,
+    *,
+    data: str | Path | None = None,
+) -> FeatureSet:
+    """A data set's features, as `run` finds them.
+
+    Args:
+        dataset: The data set's name, or what `load_dataset` gave.
+        name_or_path: A name in the data set's `features` folder, or any folder or HDF5 file. By
+            default, the data set's only features.
+        data: The data root, for a data set that is given by name.
+
+    Returns:
+        An object with `load(video)`, `grid(video)`, `width` and `card`.
+    """
+    if isinstance(dataset, str):
+        dataset = load_dataset(dataset, data, name_or_path)
     home, names = dataset.folder / "features", feature_names(dataset)
     if name_or_path is None and len(names) == 1:
         name_or_path = names[0]
     if name_or_path is not None:
-        named = [home / name for name in names if str(name_or_path) in (name, Path(name).stem)]
+        named = [
+            part
+            for name, path in _sources(dataset).items()
+            for part in (hdf5_parts(path) if path.is_file() else [path])
+            if str(name_or_path) in (name, part.name, part.stem)
+        ]
         if (dataset.name, name_or_path) == (reference.DATASET, reference.NAME):
             named.append(reference.FEATURES)
         for source in (*named, Path(name_or_path).expanduser()):

@@ -13,6 +13,11 @@ _DURATION_TOLERANCE = 0.02
 # Real releases hold a few videos that were cut or re-encoded after they were annotated.
 _TOLERATED_SHARE = 0.1
 _PLAUSIBLE_FPS = (10, 65)
+# Without durations: with a stride twice too long, no instance gets past half of its video's rows.
+_HALF_WAY = 0.55
+# With many videos a smaller error shows too, where chance would explain it this rarely.
+_SHORT_OF_THE_END, _CHANCE = 0.76, 0.001
+BSN = "bsn-activitynet"
 
 
 class Timed(NamedTuple):
@@ -39,7 +44,8 @@ def grid(source: Path, card: FeatureCard, video: Video, rows: int) -> Grid:
         if fps:
             return Grid(frames.stride / fps, frames.window / fps)
     elif video.duration:
-        return Grid(video.duration / rows, video.duration / rows)
+        span = (video.feature_span or 1) if card.preset == BSN else 1
+        return Grid(video.duration * span / rows, video.duration * span / rows)
     wanted = "duration" if card.stretched else "frame rate or duration"
     raise UserError(
         f"{source}: the time grid needs the {wanted} of video {video.id}. Add a table with the "
@@ -48,9 +54,16 @@ def grid(source: Path, card: FeatureCard, video: Video, rows: int) -> Grid:
 
 
 def check(source: Path, card: FeatureCard, timed: list[Timed]) -> None:
+    if card.stretched:
+        if card.preset == BSN and not any(each.video.feature_span for each in timed):
+            note(
+                f"{source}: BSN's rows end a little before their video. For the exact span, add "
+                "its video_info_new.csv to the annotations."
+            )
+        return
     _check_frame_rate(source, card, timed)
     if timed and not any(each.video.duration for each in timed):
-        note(f"{source}: the annotations give no durations, so too long a stride would go unseen.")
+        _check_reach(source, timed)
     misfits = [each for each in timed if not _fits(each, each.rows)]
     if len(misfits) > _TOLERATED_SHARE * len(timed):
         raise UserError(_diagnosis(card, misfits, len(timed)))
@@ -58,6 +71,24 @@ def check(source: Path, card: FeatureCard, timed: list[Timed]) -> None:
         note(
             f"{source}: the features of {len(misfits):,} videos do not span the annotated time: "
             f"{examples(each.video.id for each in misfits)}."
+        )
+
+
+def _check_reach(source: Path, timed: list[Timed]) -> None:
+    """Of many videos, some have an instance near their end; too long a stride leaves none."""
+    reach = max(_length(each.video) / covered(each.grid, each.rows) for each in timed)
+    if reach < _HALF_WAY or (reach < _SHORT_OF_THE_END and reach ** len(timed) < _CHANCE):
+        stride = median(each.grid.stride for each in timed)
+        raise UserError(
+            f"{source}: at the declared stride of {stride:.3g} s, every instance lies in the first "
+            f"{reach:.0%} of its video, so the stride looks too long. The annotations imply at "
+            f"least {stride * reach:.3g} s. Correct it in {CARD_FILE} or, if it is right, add a "
+            "table with the columns video and duration to the annotations."
+        )
+    if reach < 0.98:
+        note(
+            f"{source}: the annotations give no durations. They would also fit a stride that is "
+            f"{1 - reach:.0%} shorter than the declared one; add durations to rule that out."
         )
 
 

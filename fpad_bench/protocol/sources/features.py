@@ -44,7 +44,7 @@ class FeatureSource(Source):
         return Clip(end - start, partial(self._rows, video, rows, first, stride))
 
     def _rows(self, video: str, rows: slice, first: float, stride: float) -> Rows:
-        return Rows(self._features.load(video)[rows], first, stride)
+        return Rows(self._features.rows(video)[rows], first, stride)
 
 
 class BlindSource(FeatureSource):
