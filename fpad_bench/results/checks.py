@@ -77,7 +77,12 @@ def _own_faults(run: Run) -> Iterator[str]:
     published = _published_classes(result.dataset, result.split.name)
     if published not in (None, (result.split.base, result.split.novel)):
         yield f"its classes are not those of the published split {result.split.name}"
-    yield from _leakage_faults(result)
+    stated, derived = (
+        (one.status, one.level, sorted(one.overlapping))
+        for one in (result.leakage, result.derived_leakage())
+    )
+    if stated != derived:
+        yield "its leakage status does not follow from its lineage and its classes' relations"
 
 
 def _score_fault(result: Result, name: str, scores: Scores) -> str | None:
@@ -99,17 +104,6 @@ def _score_fault(result: Result, name: str, scores: Scores) -> str | None:
         if not replicates.min() - slack <= scores.at(TIOU) <= replicates.max() + slack:
             return "lies far outside its own bootstrap replicates"
     return None
-
-
-def _leakage_faults(result: Result) -> Iterator[str]:
-    leakage = result.leakage
-    close = [name for name, one in leakage.relations.items() if one not in ("related", "none")]
-    is_clean = not (close or leakage.doubts) and leakage.relations.keys() == {*result.split.novel}
-    if sorted(close) != sorted(leakage.overlapping) or (
-        (leakage.status == "overlapping") != bool(close)
-        or (leakage.status == "controlled" and not is_clean)
-    ):
-        yield "its leakage status does not follow from its classes' relations"
 
 
 def _prediction_faults(run: Run) -> Iterator[str]:

@@ -28,8 +28,8 @@ def find_runs(places: Places) -> list[Run]:
 def _results_in(folder: Path) -> list[Path]:
     files = sorted(folder.rglob("[!.]*.json"))
     # A report keeps copies of results, which must not outlive their originals.
-    reports = {path.parent for path in files if path.name == "report.json"} - {folder}
-    return [path for path in files if reports.isdisjoint(path.parents) and _is_result(path)]
+    copies = {path.parent / "files" for path in files if path.name == "report.json"}
+    return [path for path in files if copies.isdisjoint(path.parents) and _is_result(path)]
 
 
 def _is_result(path: Path) -> bool:

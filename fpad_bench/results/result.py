@@ -11,7 +11,7 @@ from fpad_bench.common.documents import read_document
 from fpad_bench.common.hashing import digest
 from fpad_bench.metrics.episodes import Metrics
 from fpad_bench.protocol.episodes import EpisodeSpec
-from fpad_bench.protocol.leakage import Leakage
+from fpad_bench.protocol.leakage import Leakage, derived_leakage
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.results.analysis import Analysis
 
@@ -129,6 +129,9 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         """All that anything in the run was pretrained on."""
         return lineage_of(self.method, self.features)
 
+    def derived_leakage(self) -> Leakage:
+        return derived_leakage(self.leakage, self.dataset, self.split.novel, self.lineage)
+
     @property
     def ranking_tiou(self) -> tuple[float, ...]:
         return find_track(self.episodes.track).ranking_tiou(self.dataset)
@@ -206,7 +209,16 @@ def _from_version_1(result: Result) -> Result:
             code_hash=method.code_hash or result.id,
             pretrained_on=["unknown"] if method.uses_text else [],
         )
-    return replace(result, method=method)
+    result = replace(result, method=method)
+    # Version 1 called a run controlled on the matcher's word, and ignored a text encoder. A claim
+    # that broke its own rules stays as it is, for the checks to find.
+    stored = result.leakage
+    lineage = result.features.pretrained_on if result.features else []
+    again = derived_leakage(stored, result.dataset, result.split.novel, lineage)
+    was_valid = not (stored.doubts or again.overlapping or again.doubts[len(again.unreviewed) :])
+    if stored.status == "controlled" and was_valid:
+        return replace(result, leakage=result.derived_leakage())
+    return result
 
 
 def result_schema() -> dict[str, Any]:

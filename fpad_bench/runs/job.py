@@ -117,7 +117,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         origin="harness",
         method=info,
         features=inputs.features,
-        leakage=leakage_of(split, lineage_of(info, inputs.features), inputs.folder),
+        leakage=leakage_of(split, lineage_of(info, inputs.features), inputs.folder, spec.data),
         inputs_hash=digest([model_id, inputs.source.digest(episodes.videos), novel_text.digest()]),
     )
     is_reusable = code.from_files and (name in BUILT_IN or method.training_files is not None)

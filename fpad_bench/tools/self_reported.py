@@ -75,7 +75,7 @@ def score_episodes(
         origin="self-reported",
         method=MethodInfo(name=name, revision=revision, uses_text=zero_shot),
         features=replace(used, pretrained_on=lineage),
-        leakage=leakage_of(benchmark.split, lineage, inputs.folder),
+        leakage=leakage_of(benchmark.split, lineage, inputs.folder, data or document.origin.data),
         inputs_hash=hashlib.sha256(np.array([*found.found, found.score]).tobytes()).hexdigest(),
     )
     check_writable(submission.path(Path(out)).parent)

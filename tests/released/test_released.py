@@ -79,3 +79,11 @@ def test_detect_takes_a_saved_model_with_its_backbone(tmp_path):
     tiny_video.film(tmp_path / "blue" / "1.mp4", [(0, 4, "blue")], 4)
     files = {"model": HERE / "model_dense.safetensors", "backbone": HERE / "c3d.safetensors"}
     assert fpad_bench.detect(video, tmp_path / "blue", **files).segments
+
+
+def test_a_status_that_rested_on_the_matcher_alone_opens_as_unknown(tmp_path):
+    stored = json.loads(find_runs(HERE)[0].path.read_text())
+    stored["features"]["pretrained_on"] = stored["leakage"]["unreviewed"] = ["hmdb51"]
+    assert stored["leakage"]["status"] == "controlled"
+    (tmp_path / "result.json").write_text(json.dumps(stored))
+    assert fpad_bench.load_results(tmp_path).leakage.tolist() == ["unknown"]
