@@ -7,7 +7,7 @@ from fpad_bench.common.files import check_writable
 from fpad_bench.common.progress import note
 from fpad_bench.data.toy.folder import toy_folder
 from fpad_bench.data.toy.motions import CLASSES, VOCABULARY
-from fpad_bench.data.video.files import file_sample
+from fpad_bench.data.video.hashes import file_hash
 from fpad_bench.overlap.relations import ClassOverlap
 from fpad_bench.overlap.tables import find_overlap
 from fpad_bench.overlap.vocabularies import Vocabulary
@@ -70,7 +70,7 @@ def demo(
     ]
 
     note("Extracting features")
-    features = folder / "features" / f"toy-c3d-{file_sample(backbone)[:6]}"
+    features = folder / "features" / f"toy-c3d-{file_hash(backbone)[:6]}"
     extract("toy", backbone, data=data, out=features, device=device)
 
     runs = []

@@ -1,65 +1,77 @@
 """A planted leak and a control, on the synthetic data set `toy`.
 
-`python -m fpad_bench.studies.planted_leak DIR` writes the results, and `report DIR` compares them.
+Small C3Ds are pretrained on equally many motions: with all the novel classes, with half of them, or
+with none. The two arms with none differ only by chance. `report` should find the leak in the first
+arm, an extra gain in the second, and no difference in the control.
 """
 
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from fpad_bench.common.files import check_writable
 from fpad_bench.common.hashing import shuffled
 from fpad_bench.common.progress import note
 from fpad_bench.data.toy.folder import toy_folder
 from fpad_bench.data.toy.motions import ALIASES, MOTIONS
 from fpad_bench.runs.spec import RunSpec
-from fpad_bench.splits.making import make_split
-from fpad_bench.splits.saving import save_split
+from fpad_bench.splits.split import load_split
 from fpad_bench.studies.command import run_as_command
 from fpad_bench.sweeps.sweep import Outcome, sweep
 from fpad_bench.tools.extract import extract
 
-# Backbones without the leak differ more from each other, as all their classes are drawn.
-_BACKBONES = {"seen": 4, "unseen-a": 8, "unseen-b": 8}
+# For each arm, how many backbones it has and how many novel classes each sees. Those without the
+# leak differ more from each other, as all their classes are drawn.
+_ARMS = {"seen": (4, 8), "half-seen": (4, 4), "unseen-a": (8, 0), "unseen-b": (8, 0)}
+_FIRST_BACKBONE_SEED = 100
 _CLASSES = 12
 # By its name, Diving is related to the novel class Swimming.
 _NEAR_NOVEL = ("Diving",)
+_SPLIT = "randomSplit1"
 _SEEDS = (0, 1, 2)
 
 
-def leakage_study(out: str | Path) -> list[Outcome]:
-    """Pretrain the C3Ds of each arm, and run the same episodes on each. `out` gets the results."""
-    from fpad_bench.backbones.pretraining import pretrain_c3d
+def leakage_study(out: str | Path, work: Path | None = None) -> list[Outcome]:
+    """Pretrain the C3Ds of each arm, and run the same episodes on the features of each.
 
-    data = toy_folder().parent
-    split = make_split("toy", root=data)
+    Args:
+        out: The results folder.
+        work: A folder in which to keep the backbones and features, for a second call.
+    """
+    check_writable(Path(out))
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        path = save_split(split, folder / "split.json", root=data)
-        blind = [
-            RunSpec(model="blind", dataset="toy", data=data, split=path, seed=n) for n in _SEEDS
+        features = prepare_features(work or Path(scratch))
+        methods = [("blind", features[0]), *(("sliding-window", folder) for folder in features)]
+        data = toy_folder().parent
+        specs = [
+            RunSpec(model=model, dataset="toy", data=data, split=_SPLIT, features=folder, seed=seed)
+            for model, folder in methods
+            for seed in _SEEDS
         ]
-        specs = list(blind)
-        for seed, arm in _arms_by_seed():
-            features, weights = folder / f"{arm}-seed{seed}", folder / "c3d.safetensors"
-            classes = pretraining_classes(split.novel, seed, leak=arm == "seen")
-            accuracy = pretrain_c3d(classes, weights, seed)
-            note(f"{features.name}: {accuracy:.0%} accuracy on {', '.join(classes)}")
-            extract("toy", weights, data=data, out=features)
-            specs += (replace(one, model="sliding-window", features=features) for one in blind)
         return sweep(specs, out=out)
 
 
-def _arms_by_seed() -> list[tuple[int, str]]:
-    arms = enumerate(_BACKBONES.items())
-    return sorted(
-        (n * len(_BACKBONES) + at, arm) for at, (arm, count) in arms for n in range(count)
-    )
+def prepare_features(work: Path) -> list[Path]:
+    from fpad_bench.backbones.pretraining import pretrain_c3d
+
+    data = toy_folder().parent
+    novel, folders = load_split("toy", _SPLIT, data).novel, []
+    backbones = [(arm, seen) for arm, (count, seen) in _ARMS.items() for _ in range(count)]
+    for seed, (arm, seen) in enumerate(backbones, _FIRST_BACKBONE_SEED):
+        folders.append(work / f"{arm}-seed{seed}")
+        weights = folders[-1].with_suffix(".safetensors")
+        if not weights.exists():
+            classes = pretraining_classes(novel, seen, seed)
+            accuracy = pretrain_c3d(classes, weights, seed)
+            note(f"{weights.stem}: {accuracy:.0%} accuracy on {', '.join(classes)}")
+        extract("toy", weights, data=data, out=folders[-1])
+    return folders
 
 
-def pretraining_classes(novel: list[str], seed: int, *, leak: bool) -> list[str]:
-    """Equally many with or without the leak. The others are drawn anew for each backbone."""
-    others = shuffled(MOTIONS.keys() - {*ALIASES, *novel, *_NEAR_NOVEL}, "leakage study", seed)
-    return (novel + others if leak else others)[:_CLASSES]
+def pretraining_classes(novel: list[str], seen: int, seed: int) -> list[str]:
+    """`seen` novel classes, and others to fill up. Both are drawn anew for each backbone."""
+    others = MOTIONS.keys() - {*ALIASES, *novel, *_NEAR_NOVEL}
+    chosen = shuffled(novel, "planted leak", seed)[:seen] + shuffled(others, "planted leak", seed)
+    return chosen[:_CLASSES]
 
 
 def main() -> None:

@@ -8,10 +8,10 @@ NOVEL = ["Advancing", "Blinking", "Circling", "Dancing", "Dripping", "Fading", "
 
 
 def test_the_arms_differ_only_in_the_novel_classes():
-    seen, unseen = (pretraining_classes(NOVEL, 0, leak=leak) for leak in (True, False))
+    seen, unseen = (pretraining_classes(NOVEL, seen, 0) for seen in (8, 0))
     assert len(seen) == len(unseen) == 12
     assert {*seen} - {*unseen} == {*NOVEL}
-    assert unseen != pretraining_classes(NOVEL, 1, leak=False)
+    assert unseen != pretraining_classes(NOVEL, 0, 1)
 
 
 def test_the_published_study_finds_the_leak_and_none_in_the_control():
