@@ -1,4 +1,5 @@
 import itertools
+from functools import partial
 
 import pytest
 import torch
@@ -124,6 +125,22 @@ def test_the_arrangement_for_a_gpu_computes_the_same(shape):
         assert found.shape == wanted.shape
         assert (found - wanted).norm() < 1e-4 * wanted.norm()
     assert (rounded - plain).norm() < 0.02 * plain.norm()
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_every_convolution_for_a_gpu_reads_its_channels_last(training, monkeypatch):
+    strides = []
+
+    def spy(real, x, *others, **options):
+        strides.append(x.stride(1))
+        return real(x, *others, **options)
+
+    for name in ("conv2d", "conv3d", "max_pool2d"):
+        monkeypatch.setattr(F, name, partial(spy, getattr(F, name)))
+    frames = torch.zeros(2, 16, 32, 32, 3, dtype=torch.uint8)
+    with torch.set_grad_enabled(training):
+        gpu_convolutions(C3D(1 / 8), frames, torch.float32)
+    assert strides == [1] * (12 if training else 8)
 
 
 def test_only_long_work_is_compiled():

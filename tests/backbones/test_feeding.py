@@ -2,12 +2,13 @@ import multiprocessing
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import torch
 
-from fpad_bench.backbones import feeding
+from fpad_bench.backbones import devices, feeding
 from fpad_bench.backbones.devices import pick_device
 from fpad_bench.backbones.feeding import decoder_count, feed
 from fpad_bench.common.errors import UserError
@@ -87,3 +88,14 @@ def test_auto_keeps_a_small_network_on_the_cpu(monkeypatch):
     monkeypatch.setattr(torch, "empty", lambda _, device: type("Made", (), {"device": device}))
     assert [pick_device("auto", is_small) for is_small in (True, False)] == ["cpu", "cuda"]
     assert pick_device("cuda:1", is_small=True) == "cuda:1"
+
+
+def test_a_gpu_is_made_repeatable_for_the_block_alone(monkeypatch):
+    def flags():
+        return torch.backends.cudnn.benchmark, torch.are_deterministic_algorithms_enabled()
+
+    monkeypatch.setattr(devices, "made_current", nullcontext)
+    monkeypatch.setattr(torch.backends.cudnn, "benchmark", True)
+    with devices.repeatable(GPU):
+        assert flags() == (False, True)
+    assert flags() == (True, False)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import av
 import numpy as np
@@ -7,11 +8,13 @@ import torch
 
 from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.backbones.hub_lineages import hub_lineage
+from fpad_bench.backbones.text import class_vectors
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.video.writing import write_video
 from fpad_bench.tools.extract import extract
 
 hf = pytest.importorskip("transformers")
+tokenizers = pytest.importorskip("tokenizers")
 TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
 VISION = TINY | {"image_size": 32, "patch_size": 16}
 TEXT = TINY | {"vocab_size": 10, "bos_token_id": 0, "eos_token_id": 1}
@@ -131,6 +134,44 @@ def test_features_are_those_of_the_model_with_its_own_processor(kind, root):
     wanted = MODELS[kind][3](model, pixels)[0].detach().numpy()
     unit = [one / np.linalg.norm(one) for one in (row, wanted)]
     np.testing.assert_allclose(*unit, atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["xclip", "clip", "siglip"])
+def test_a_feature_folder_says_how_text_maps_into_it(kind, root, monkeypatch):
+    model, _ = saved(kind, root / "model")
+    monkeypatch.chdir(root)
+    space = extract("own", "model", data=root).card.text
+    monkeypatch.chdir(root / "own")
+    monkeypatch.setattr("fpad_bench.backbones.text.prompts_for", lambda name: [name])
+    assert space.pretrained_on == ["web"]
+    with pytest.raises(UserError, match=r"tokenizer|no model to be had"):
+        class_vectors(space, None, ["high jump"])
+
+    words = {word: at for at, word in enumerate(["<s>", "</s>", "?", "high", "jump", "pad"])}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(words, "?"))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
+        single="<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 1)]
+    )
+    hf.PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="pad").save_pretrained(
+        root / "model"
+    )
+    padding = [5] * 60 if kind == "siglip" else []
+    wanted = model.get_text_features(torch.tensor([[0, 3, 4, 1, *padding]])).pooler_output[0]
+    found = class_vectors(space, None, ["jump", "high jump"])[1]
+    np.testing.assert_allclose(found, (wanted / wanted.norm()).detach(), atol=1e-5)
+
+
+def test_a_folder_of_the_first_release_keeps_its_scaling_and_gains_text(root):
+    saved("xclip", root / "model")
+    folder = Path(extract("own", root / "model", data=root).folder)
+    card, rows = json.loads((folder / "features.json").read_text()), np.load(folder / "one.npy")
+    del card["details"]["resample"], card["text"]
+    (folder / "features.json").write_text(json.dumps(card))
+    (folder / "one.npy").unlink()
+    again = extract("own", root / "model", data=root).card
+    assert (again.details, again.text.encoder) == (card["details"], str(root / "model"))
+    assert not np.array_equal(np.load(folder / "one.npy"), rows)
 
 
 @pytest.mark.parametrize(("make", "framing"), [(tiny_xclip, 32), (tiny_dinov2, 256)])

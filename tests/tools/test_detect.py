@@ -1,10 +1,14 @@
 import json
+import os
 import shutil
 
+import numpy as np
 import pytest
 
+from fpad_bench.backbones.c3d import C3D
 from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.common.errors import UserError
+from fpad_bench.data.video.frames import Framing
 from fpad_bench.runs.run import run
 from fpad_bench.tools.detect import detect
 from fpad_bench.tools.extract import extract
@@ -55,6 +59,8 @@ def test_a_model_trained_on_video_needs_no_other_file(home, options, tmp_path):
     found = detect(home / "long.mp4", home / "examples", model=model)
     assert (found.method, found.synthetic) == ("fpad", True)
     assert found.segments
+    with pytest.raises(UserError, match="trained to work from examples"):
+        detect(home / "long.mp4", text="blue", model=model)
     tuned = load_backbone(model)
     assert (tuned.fps, tuned.pretrained_on[-1].classes) == (4, tuple(tiny_video.BASE))
 
@@ -69,6 +75,53 @@ def test_a_model_of_features_needs_the_backbone_that_made_them(method, home, opt
     for other in (None, "random-c3d,width=0.02"):
         with pytest.raises(UserError, match="those very weights"):
             detect(home / "long.mp4", home / "examples", model=model, backbone=other)
+
+
+def test_the_cache_notices_a_replaced_video(home, options, tmp_path):
+    """The two files have the same size and times."""
+    video, starts = tmp_path / "video.mp4", []
+    for start in (5, 40):
+        content = tiny_video.film(
+            tmp_path / "new.mp4", [(start, start + 4, "blue")], 60
+        ).read_bytes()
+        spare = 200_000 - len(content)
+        video.write_bytes(content + (spare + 8).to_bytes(4) + b"free" + bytes(spare))
+        os.utime(video, (1e9, 1e9))
+        found = detect(video, home / "examples/blue", backbone=options["backbone"])
+        starts += [round(one.start / 5) * 5 for one in found.segments]
+    assert starts == [5, 40]
+
+
+def test_by_name(cli, home, options, tmp_path, monkeypatch):
+    """A backbone that sees colours, and a text encoder that knows their names."""
+
+    class Colours(C3D):
+        text_encoder = "colours"
+
+        def forward(self, clips):
+            return clips.float().mean((1, 2, 3))
+
+    def embed_text(encoder, sentences):
+        return np.array([tiny_video.COLOURS[one.split()[-1]] for one in sentences]) / 250
+
+    words = ["detect", home / "long.mp4", "--out", tmp_path, "--json", "--text", "Blue"]
+    status, _, err = cli(*words, "--backbone", options["backbone"])
+    assert (status, "needs a backbone that reads text" in err) == (2, True)
+    monkeypatch.setattr("fpad_bench.backbones.hub.embed_text", embed_text)
+    monkeypatch.setattr("fpad_bench.backbones.text.prompts_for", lambda name: [name.lower()])
+    backbone = Colours(1 / 64, Framing(16, 16, 16), 16)
+    monkeypatch.setattr("fpad_bench.tools.detect.load_backbone", lambda *_: backbone)
+    found = json.loads(cli(*words, "--text", "red")[1])
+    assert found["examples"] == {"Blue": 0, "red": 0}
+    for one, (start, end, label) in zip(found["segments"], TRUTH, strict=True):
+        assert one["label"].lower() == label
+        assert start - 0.5 <= one["start"] < one["end"] <= end + 0.5
+
+
+@pytest.mark.parametrize("classes", [{}, {"text": " "}, {"text": "blue", "examples": "examples"}])
+def test_the_classes_come_from_examples_or_from_names(classes, home):
+    with pytest.raises(UserError, match="--text"):
+        detect(home / "long.mp4", **classes)
 
 
 def test_a_saved_model_replaces_no_other_file(options, tmp_path):

@@ -7,7 +7,6 @@ from fpad_bench.common.errors import UserError, examples
 from fpad_bench.data.dataset import Dataset
 from fpad_bench.data.names import VIDEO_SUFFIXES, canonical_id, find_id
 from fpad_bench.data.video.container import opened
-from fpad_bench.data.video.hashes import file_hash as file_sample  # noqa: F401
 
 # A file with one of these suffixes is a video even if it does not open: it is then damaged.
 _OTHER_SUFFIXES = (".mts", ".m2ts", ".ts", ".wmv", ".flv", ".3gp", ".ogv", ".vob", ".mxf", ".y4m")
