@@ -81,3 +81,18 @@ def test_workbooks_and_oversized_files_are_refused(read, tmp_path):
         file.truncate(MAX_TEXT_BYTES + 1)
     with pytest.raises(UserError, match="limit of 1,024 MiB"):
         read_predictions(tmp_path / "big.json")
+
+
+@pytest.mark.parametrize("header", ["", HEADER])
+@pytest.mark.parametrize("total", ["Total,4,6,16,1.5", "Celkem,4,6,16,1.5", "TOTAL:,,,,1.5"])
+def test_a_total_row_is_no_detection(read, header, total):
+    rows = header + "a,1,2,7,0.9\nb,3,4,9,0.6\n"
+    assert read(rows + total) == read(rows)
+    assert len(read(rows + "c,4,6,7,1.5")) == 3
+
+
+def test_lines_are_counted_through_cells_of_several_lines(read):
+    with pytest.raises(UserError, match="line 6: start 'x'"):
+        read("Run 1\n" + HEADER.strip() + ',note\na,1,2,7,1,"one\n# two"\n\nb,x,2,7,1,')
+    with pytest.raises(UserError, match="line 2: a quote is never closed"):
+        read(HEADER + 'a,1,2,"7,1\nb,1,2,7,1')

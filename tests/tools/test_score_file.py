@@ -24,7 +24,8 @@ def test_equals_the_official_evaluators(real_data, name, annotations, rule):
     folder = real_data / "predictions"
     expected = json.loads((folder / "expected.json").read_text())[name][rule]
     scores = score(real_data / annotations, folder / name, tiou=expected["tiou"], rule=rule)
-    tied = "a2net" in name  # Evaluators order equal scores differently.
+    # ActivityNet's evaluator leaves the order of equal scores to NumPy's unstable sort.
+    tied = "a2net" in name and rule == "activitynet"
     assert scores.map == pytest.approx(expected["map"], abs=0.003 if tied else 1e-9)
     assert scores.per_class.keys() == expected["per_class"].keys()
     for label, values in () if tied else expected["per_class"].items():
@@ -107,3 +108,20 @@ def test_scoring_json_imports_no_heavy_library(tmp_path):
         "assert not {'pandas', 'torch', 'scipy', 'h5py'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, *paths], check=True)
+
+
+@pytest.mark.parametrize(("misses", "expected"), [("b", 1), ("A", 0.2)])
+def test_the_kit_orders_ties_by_video_and_then_as_in_the_file(files, misses, expected):
+    found = f"{misses} 30 40 3 1\n" * 4 + "a 10 20 3 1\na 40 50 3 1"
+    paths = files(found, "a,10,20,3,,")
+    assert score(*paths, tiou=[0.5], rule="thumos14").map == [expected]
+
+
+@pytest.mark.parametrize(
+    ("other", "note"),
+    [("a 30 40 3 1", "from 50.00 to 100.00"), ("a 10 20 3 1", None), ("a 30 40 3 0.9", None)],
+)
+def test_ties_that_could_move_the_map_are_noted(files, capsys, other, note):
+    score(*files(f"a 10 20 3 1\n{other}", "a,10,20,3,,"), tiou=[0.5])
+    err = capsys.readouterr().err
+    assert note in err if note else "tied" not in err

@@ -42,10 +42,6 @@ def parse_delimited(path: Path, text: str, dialect: Dialect) -> Parsed:
         if not text.strip():
             raise NoTableError(f"{path}: is empty.")
     table = Table(sheet, dialect)
-    if "score" in table.columns and "subset" not in table.columns and not table.given:
-        raise UserError(
-            f"{path}: has scores, like a prediction file. If it is the truth, remove that column."
-        )
     label = thumos_name[1] if thumos_name and "label" not in table.columns else None
     parsed = _parsed(table, label)._replace(one_class=bool(thumos_name))
     if "label" in table.given:
@@ -77,6 +73,10 @@ def _class_file(table: Table) -> Parsed:
 
 def _parsed(table: Table, label: str | None = None) -> Parsed:
     """`label` is that of every row, in a file without the column."""
+    if "score" in table.columns and "subset" not in table.columns and not table.given:
+        raise UserError(
+            f"{table.path}: has scores, like a prediction file. If it is the truth, remove them."
+        )
     about_videos = "video" in table.columns and table.columns.keys().isdisjoint(_INSTANCE_ROLES)
     table.require("video", *(() if about_videos else _INSTANCE_ROLES[: 2 if label else 3]))
     ids = [canonical_id(name) for name in table.texts("video")]

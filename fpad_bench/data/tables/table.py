@@ -129,7 +129,11 @@ class Table:
 
     def stated_unit(self, role: str) -> str | None:
         """The unit that a column shows by its cells or its heading."""
-        return "seconds" if ":" in "".join(self._cells(role)) else unit_of(self.heading(role))
+        if ":" in "".join(self._cells(role)):
+            return "seconds"
+        # A user who names both the column and the unit knows better than the heading.
+        overruled = self.dialect.time_unit and role in self.given and role != "duration"
+        return None if overruled else unit_of(self.heading(role))
 
     @property
     def time_unit(self) -> str:

@@ -1,0 +1,174 @@
+"""Tables with their own columns, units and class ids, through `score` and `dataset.json`."""
+
+import json
+import re
+import shlex
+
+import pytest
+
+from fpad_bench import UserError, score
+from fpad_bench.overlap.class_lists import read_class_list
+
+ROWS = [("a", 2, 6, "swim"), ("a", 10, 14, "dive"), ("b", 3, 9, "swim")]
+PLAIN = "video,start,end,label", "{v},{s},{e},{c}"
+SCORED = "video,start,end,label,score", "{v},{s},{e},{c},0.{s}"
+
+
+def table(header, row):
+    values = (
+        {
+            "v": v,
+            "s": s,
+            "e": e,
+            "n": e - s,
+            "c": c,
+            "i": int(c == "dive"),
+            "S": 30 * s,
+            "E": 30 * e,
+        }
+        for v, s, e, c in ROWS
+    )
+    return "\n".join([header, *(row.format(**each) for each in values)])
+
+
+@pytest.fixture
+def scored(tmp_path, cli):
+    """The mAP that the command gives, or else its error."""
+
+    def run(truth, options="", found=SCORED, **files):
+        for name, text in ({"truth": table(*truth), "found": table(*found)} | files).items():
+            (tmp_path / f"{name}.csv").write_text(text)
+        words = shlex.split(options.replace("NAMES", f"'{tmp_path}/names.csv'"))
+        paths = ["--annotations", tmp_path / "truth.csv", "--predictions", tmp_path / "found.csv"]
+        status, out, err = cli("score", *paths, "--tiou", "0.95", "--json", *words)
+        return err if status else json.loads(out)["average_map"]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "options"),
+    [
+        (
+            "video,Start time,Stop time,label,Start (s),Stop (s)",
+            "{v},09:00:00,09:00:30,{c},{s},{e}",
+            "",
+        ),
+        ("video,Start,End,label,Onset (s),Offset (s)", "{v},09:00:00,09:00:30,{c},{s},{e}", ""),
+        ("video,start,end,label,offset", "{v},{s},{e},{c},40", ""),
+        ("video,start,end,label,Begin (s)", "{v},{s},{e},{c},{s}.0", ""),
+        ("video,Start (mm:ss),End (mm:ss),label", "{v},0:{s:02},0:{e:02},{c}", ""),
+        ("video,start_ms,end_ms,label", "{v},{s}000,{e}000,{c}", ""),
+        ("video,startFrame,endFrame,label,fps", "{v},{S},{E},{c},30", ""),
+        ("video,start,end,label,duration", "{v},{S},{E},{c},20", "--time-unit frames --fps 30"),
+        ("video,start,end,label,duration", "{v},{S},{E},{c},600", "--time-unit frames --fps 30"),
+        ("Film;Von;Bis;Art", "{v};{s};{e};{c}", "--columns video=Film start=von end=Bis label=Art"),
+        ("video,onset,duration,label", "{v},{s},{n},{c}", "--columns length=duration"),
+        ("", "{c} x {v} {s} {e}", "--columns label=1 video=3 start=4 end=5"),
+        ("video,start,end,category,action", "{v},{s},{e},sport,{c}", "--columns label=action"),
+    ],
+)
+def test_a_table_scores_as_the_plain_one(scored, header, row, options):
+    assert scored((header, row), options) == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "message"),
+    [
+        ("video,start,end,label,duration", "{v},{S},{E},{c},20", "not seconds.* past the end"),
+        ("video,start,end,label,duration", "{v},{S},{E},{c},600", "not seconds.* past every"),
+        ("video,start,end,label", "{v},{s}000,{e}000,{c}", "not seconds"),
+        ("video,start,end,label", "{v},09:00:{s:02},09:00:{e:02},{c}", "not seconds"),
+        ("video,start,end,label", "{v},0.{s:02},0.{e:02},{c}", "like fractions"),
+        ("video,start,end,label,Start (s)", "{v},{S},{e},{c},{s}", r"'start' and 'Start \(s\)'"),
+        ("video,start,end,category,action", "{v},{s},{e},sport,{c}", "'category' and 'action'"),
+        ("video,start (s),end_frame,label", "{v},{s},{E},{c}", "Use two columns of one unit"),
+        ("Film;Von;Bis;Art", "{v};{s};{e};{c}", "among Film, Von, Bis, Art"),
+    ],
+)
+def test_an_unclear_truth_is_refused(scored, header, row, message):
+    assert re.search(message, scored((header, row)))
+
+
+def test_the_lines_that_an_error_shows_mend_it(scored, own):
+    truth = "video,start,end,label,Start (s),subset", "{v},{S},{e},{c},{s},{v}"
+    *_, settings, options = scored(truth).splitlines()
+    assert scored(truth, options.partition(":")[2] + " --subset a") == 0.75  # b is not in it.
+    own.write("annotations/a.csv", table(*truth))
+    subsets = {"training_subset": "a", "test_subset": "b"}
+    own.write("dataset.json", json.loads(settings.partition(":")[2]) | subsets)
+    assert own.load().test["b"].instances == ((3, 9, "swim"),)
+
+
+def test_a_misspelt_column_never_falls_back_on_another(scored):
+    assert "no column for label ('verb')" in scored(PLAIN, "--columns label=verb")
+    assert "'part' for the subset" in scored(PLAIN, "--columns subset=part")
+
+
+def test_predictions_have_a_dialect_of_their_own(scored):
+    found = "clip,t0,t1,class,p", "{v},{S},{E},{i},0.5"
+    assert "--prediction-columns start=COLUMN" in scored(PLAIN, "", found)
+    options = "--prediction-columns start=t0 end=t1 score=p --prediction-time-unit frames"
+    truth = "video,start,end,label,fps", "{v},{s},{e},{c},30"
+    assert scored(truth, f"{options} --class-names NAMES", found, names="swim\ndive") == 1
+
+
+@pytest.mark.parametrize(
+    ("label", "names", "options"),
+    [
+        ("{i}", "swim\ndive", ""),
+        ("{i}.0", "1 dive\n0 swim", ""),
+        ("{i}", "dive 1\nswim 0", ""),
+        ("c1{i}", "c11 dive\nc10 swim", ""),
+        ("{i}", "row,class_id,word,group\n7,1,dive,x\n8,0,swim,x", "--class-column word"),
+    ],
+)
+def test_class_ids_get_their_names(scored, label, names, options):
+    truth = PLAIN[0], PLAIN[1].replace("{c}", label)
+    assert scored(truth, f"--class-names NAMES {options}", names=names) == 1
+
+
+@pytest.mark.parametrize(
+    ("label", "names", "message"),
+    [("1", "swim\ndive\nrow", "from 0 or from 1"), ("{i}", "1 swim\n2 dive", "0 have no name")],
+)
+def test_class_ids_are_never_guessed(scored, label, names, message):
+    truth = PLAIN[0], PLAIN[1].replace("{c}", label)
+    assert message in scored(truth, "--class-names NAMES", names=names)
+
+
+def test_dataset_json_serves_runs_and_score(own):
+    for video, subset in (("a", "train"), ("b", "test")):
+        own.write(f"annotations/{video}.tsv", f"From\tTo\tWhat\tSplit\n50\t150\t2\t{subset}")
+    own.write("annotations/moves.csv", "id,name\n1,swim\n2,dive")
+    columns = {"video": "{file}", "start": "From", "end": "To", "label": "What"}
+    dialect = {"columns": columns, "time_unit": "frames", "fps": 25, "class_names": "moves.csv"}
+    own.write("dataset.json", dialect)
+    assert own.load().test["b"].instances == ((2, 6, "dive"),)
+    assert score(own.folder / "annotations", own.write("p.txt", "b 2 6 2 1")).average_map == 1
+
+
+@pytest.mark.parametrize(
+    "lengths",
+    [
+        ("4", "8", "5", ""),
+        ("4", "8", "5", "NA"),
+        ("5", "9", "6", "7"),
+        ("4000", "8000", "5000", "-"),
+    ],
+)
+def test_lengths_of_instances_are_not_durations(own, lengths):
+    rows = ["a,2,6,train", "b,1,9,train", "c,20,25,train", "d,3,9,test"]
+    lines = [f"{row},swim,{length}" for row, length in zip(rows, lengths, strict=True)]
+    own.write("annotations/a.csv", "\n".join(["video,start,end,subset,label,Duration", *lines]))
+    assert [video.duration for video in own.load().training.values()] == [None] * 3
+
+
+def test_a_column_of_a_class_table_is_chosen(tmp_path):
+    path = tmp_path / "verbs.csv"
+    path.write_text("id,key,instances,category\n0,swim,['swim'],move\n1,dive,['dive'],move")
+    with pytest.raises(UserError, match=r"id, key, instances, category[^$]*--column key"):
+        read_class_list(path)
+    assert read_class_list(path, "Key") == read_class_list(path, 2) == ["swim", "dive"]
+    with pytest.raises(UserError, match="no column 'verb'"):
+        read_class_list(path, "verb")
