@@ -1,156 +1,211 @@
-"""Leaderboards: a track's entries on one number of shots and one set of splits, ranked."""
+"""Leaderboards: an experiment's entries on one number of shots and one set of splits, ranked."""
 
-import re
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
 
 from fpad_bench.common.errors import examples
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
-from fpad_bench.report.collection import METRICS, Cell, Entry, Track, by_split, grouped, sample_of
+from fpad_bench.report.entries import Entry, RunKey
+from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.grouping import by_split, grouped
+from fpad_bench.report.metric import EPISODE, POOLED, Metric
+from fpad_bench.report.published_splits import published_names
+from fpad_bench.report.tables import Score
+from fpad_bench.report.words import in_natural_order, shots_name, slug, splits_name
 from fpad_bench.results.result import Result
-from fpad_bench.splits.split import published_folder
+from fpad_bench.splits.families import family_of
 
-SEEDS = (0, 1, 2)
-RANDOM = "randomSplit"
+# The splits of a larger family get no boards of their own.
+_MOST_SINGLE_BOARDS = 3
 
 
-@dataclass
+@dataclass(eq=False)
 class Row:
-    """A `variant` changes settings of another row's method. `lacks` makes a row incomplete."""
+    """An entry's runs on `keys`. It is `comparable` if those are the board's.
+
+    A `variant` changes settings of another row's method. `lacks` makes a row incomplete.
+    """
 
     entry: Entry
-    results: list[Result]
+    keys: set[RunKey]
     comparable: bool
     variant: bool
     lacks: str
     rank: int | None = None
+    _samples: dict[Metric, list[Sample]] = field(default_factory=dict)
 
-    def samples(self, metric: str) -> list[Sample]:
-        return [sample_of(results, metric) for results in by_split(self.results)]
+    @cached_property
+    def results(self) -> list[Result]:
+        return self.entry.results(self.keys)
 
-    def score(self, metric: str) -> Estimate:
-        found = estimate(self.samples(metric))
-        return Estimate(found.value, max(found.low, 0.0), min(found.high, 1.0))
+    def samples(self, metric: Metric, keys: set[RunKey]) -> list[Sample]:
+        """One for each split."""
+        if keys != self.keys:
+            return list(map(metric.sample, by_split(self.entry.results(keys))))
+        if metric not in self._samples:
+            self._samples[metric] = list(map(metric.sample, by_split(self.results)))
+        return self._samples[metric]
+
+    def minus(self, other: "Row", metric: Metric) -> Estimate | None:
+        """The paired difference, on the runs that both have."""
+        if not (keys := self.keys & other.keys):
+            return None
+        pairs = self.samples(metric, keys), other.samples(metric, keys)
+        return estimate(list(map(Sample.minus, *pairs)))
 
 
-class Comparison(NamedTuple):
-    """`first` less `second`, by metric."""
-
-    first: Row
-    second: Row
-    differences: dict[str, Estimate]
-
-
-@dataclass
+@dataclass(eq=False)
 class Board:
-    """Comparable rows are scored on exactly `cells`."""
+    """Comparable rows are scored on exactly `keys`. A board `is_part` if a wider one holds it."""
 
-    track: Track
+    experiment: Experiment
     shots: int
-    splits: list[str]
-    cells: set[Cell]
+    keys: set[RunKey]
     rows: list[Row]
-    comparisons: list[Comparison]
+    is_part: bool = False
+
+    @property
+    def splits(self) -> list[str]:
+        return in_natural_order(key.split for key in self.keys)
+
+    @property
+    def splits_name(self) -> str:
+        return splits_name(self.splits)
 
     @property
     def title(self) -> str:
-        return f"{self.shots}-shot, {', '.join(sorted({cell.split for cell in self.cells}))}"
+        return f"{self.splits_name}, {shots_name(self.shots)}"
+
+    @property
+    def file_name(self) -> str:
+        is_long = len(self.splits) > _MOST_SINGLE_BOARDS
+        return f"{self.shots}shot_{slug(self.splits_name if is_long else '-'.join(self.splits))}"
+
+    @property
+    def tested(self) -> list[Metric]:
+        """The metrics that have intervals. The first ranks."""
+        ranking = self.experiment.ranking
+        return [POOLED, EPISODE] if ranking == POOLED else [ranking]
 
     @property
     def main_rows(self) -> list[Row]:
-        return [row for row in self.rows if row.comparable and not row.variant]
+        """The comparable rows of the experiment's main entries: as chosen, or the best first."""
+        entries = self.experiment.main_entries
+        rows = [row for row in self.rows if row.comparable and row.entry in entries]
+        is_chosen = self.experiment.chosen_entries is not None
+        return sorted(rows, key=lambda row: entries.index(row.entry)) if is_chosen else rows
+
+    def reads_names(self, row: Row) -> bool:
+        """Whether it reads class names where not all methods do."""
+        return row.entry.method.uses_text and self.shots > 0
+
+    def holds_own_runs(self, row: Row) -> bool:
+        """Whether the user has made some of its runs, in a report with the published results."""
+        only_published = row.entry.published - row.entry.reruns.keys()
+        return bool(self.experiment.published and row.keys - only_published)
+
+    def leagues(self) -> list[list[Row]]:
+        """The rows that are ranked together: those that do not read class names, and the rest."""
+        return [[row for row in self.rows if self.reads_names(row) == r] for r in (False, True)]
+
+    def score(self, row: Row, metric: Metric) -> Score | None:
+        score = metric.spread(row.results)
+        if score is None or metric not in self.tested:
+            return score
+        found = estimate(row.samples(metric, row.keys))
+        return Score(score.value, score.sd, max(found.low, 0.0), min(found.high, 1.0))
+
+    def pairs(self) -> Iterator[tuple[Row, Row]]:
+        """The rows that are tested against each other. A variant meets only its own method."""
+        for league in self.leagues():
+            for first, second in combinations([row for row in league if row.comparable], 2):
+                is_kin = first.entry.method.name == second.entry.method.name
+                if first.variant + second.variant <= is_kin:
+                    yield first, second
 
 
-def family_of(split: str) -> str:
-    """Splits 1 to 3 of one recipe are one kind."""
-    return re.sub(rf"({RANDOM}|^dev)[1-3]$", r"\1", split)
+def split_families(experiment: Experiment) -> dict[str, list[str]]:
+    """The splits at hand by family, in the track's order.
+
+    A published family takes no further split: that would change its published means.
+    """
+    names = in_natural_order(key.split for entry in experiment.entries for key in entry.runs)
+    published = published_names(experiment.conditions.dataset)
+    closed, declared = set(map(family_of, published)), experiment.conditions.rules.splits
+
+    def family(name: str) -> str:
+        return name if family_of(name) in closed and name not in published else family_of(name)
+
+    families = grouped(names, family)
+    order = [name for name in declared if name in families] + sorted(families.keys() - {*declared})
+    return {name: families[name] for name in order}
 
 
-def split_families(track: Track) -> dict[str, list[str]]:
-    """The splits at hand by kind, the random ones first."""
-    names = sorted({cell.split for entry in track.entries for cell in entry.runs})
-    return grouped(sorted(names, key=lambda name: family_of(name) != RANDOM), family_of)
-
-
-def boards_of(track: Track) -> list[Board]:
-    """For each kind of split, a board of them all and then one of each."""
-    sighted = [entry for entry in track.entries if not entry.blind] or track.entries
-    cells = {cell for entry in sighted for cell in entry.runs}
+def boards_of(experiment: Experiment) -> list[Board]:
+    """For each family and number of shots, a board of all its splits and then one of each."""
+    held = {key[:2] for entry in experiment.entries for key in entry.runs}
+    published = grouped(published_names(experiment.conditions.dataset), family_of)
     boards = []
-    for family, names in split_families(track).items():
-        for shots in sorted({cell.shots for cell in cells}):
-            held = [name for name in names if any(cell[:2] == (name, shots) for cell in cells)]
-            whole = sorted({*held, *_published(track.setting.dataset, family)})
-            for splits in [whole] * (len(held) > 1) + [[name] for name in held]:
-                boards.append(_board(track, shots, splits, sighted))
+    for family, names in split_families(experiment).items():
+        whole = {*names, *published.get(family, ())}
+        for shots in sorted({shots for split, shots in held if split in names}):
+            own = [name for name in names if (name, shots) in held]
+            has_singles = len(whole) <= _MOST_SINGLE_BOARDS
+            has_whole = len(own) > 1 or not has_singles
+            if has_whole:
+                boards.append(board_of(experiment, shots, whole))
+            for name in own if has_singles else ():
+                boards.append(board_of(experiment, shots, [name]))
+                boards[-1].is_part = has_whole
     return boards
 
 
-@cache
-def _published(dataset: str, family: str) -> list[str]:
-    files = published_folder().glob("*/*.json")
-    return [f.stem for f in files if f.parent.name == dataset and family_of(f.stem) == family]
-
-
-def _board(track: Track, shots: int, splits: list[str], sighted: list[Entry]) -> Board:
-    wanted = {Cell(split, shots, seed) for split in splits for seed in SEEDS}
+def board_of(experiment: Experiment, shots: int, splits: Collection[str]) -> Board:
+    seeds = experiment.conditions.rules.seeds
+    wanted = {RunKey(split, shots, seed) for split in splits for seed in seeds}
     held = {
-        entry: cells
-        for entry in track.entries
-        if (cells := {cell for cell in entry.runs if cell.shots == shots and cell.split in splits})
+        entry: keys
+        for entry in experiment.entries
+        if (keys := {key for key in entry.runs if key.shots == shots and key.split in splits})
     }
-    offers = [held[entry] for entry in sighted if entry in held and not entry.varies(held)]
-    offers = offers or list(held.values())
-    # As much of the protocol as any entry has, then what most entries have.
-    shared = max(
-        offers + [cells & wanted for cells in offers if cells & wanted],
-        key=lambda cells: (len(cells & wanted), sum(cells <= one for one in offers), len(cells)),
-    )
+    shared = _shared_keys(held, wanted)
     rows = []
-    for entry, cells in held.items():
-        variant = entry.varies(held)
-        comparable = shared <= cells
-        if comparable or not variant or len(splits) == 1:
-            results = entry.results(shared if comparable else cells)
-            rows.append(Row(entry, results, comparable, variant, _lacks((wanted | shared) - cells)))
-    rows.sort(key=lambda row: (not row.comparable, -row.score("pooled").value))
-    board = Board(track, shots, splits, shared, rows, _comparisons(rows))
-    _rank(board)
+    for entry, keys in held.items():
+        variant, comparable = entry.varies(held), shared <= keys
+        if comparable or not variant or len(splits) == 1 or not entry.published:
+            lacks = _lacks((wanted | shared) - keys, seeds)
+            rows.append(Row(entry, shared if comparable else keys, comparable, variant, lacks))
+    value = {row: score.value for row in rows if (score := experiment.ranking.spread(row.results))}
+    rows.sort(key=lambda row: (not row.comparable, -value[row]))
+    board = Board(experiment, shots, shared, rows)
+    for league in board.leagues():
+        ranked = [row for row in league if row.comparable and not row.variant]
+        if experiment.conditions.self_reported:
+            ranked = [row for row in ranked if not row.entry.blind]
+        for row in ranked:
+            row.rank = 1 + sum(value[other] > value[row] for other in ranked)
     return board
 
 
-def _lacks(cells: set[Cell]) -> str:
+def _shared_keys(held: dict[Entry, set[RunKey]], wanted: set[RunKey]) -> set[RunKey]:
+    """As much of the track as any entry has, and then what most entries have."""
+    sighted = [entry for entry in held if not entry.blind and not entry.varies(held)]
+    offers = [held[entry] for entry in sighted] or list(held.values())
+    # What the user adds never changes a published figure.
+    published = [held[entry] & entry.published for entry in sighted or held]
+    offers = list(filter(None, published)) or offers
+    return max(
+        offers + [keys & wanted for keys in offers if keys & wanted],
+        key=lambda keys: (len(keys & wanted), sum(keys <= one for one in offers), len(keys)),
+    )
+
+
+def _lacks(keys: set[RunKey], seeds: tuple[int, ...]) -> str:
+    lacking = grouped(sorted(keys), lambda key: key.split)
     parts = []
-    for split, lacking in grouped(sorted(cells), lambda cell: cell.split).items():
-        seeds = tuple(cell.seed for cell in lacking)
-        some = f" seed{'s' * (len(seeds) > 1)} {examples(seeds)}"
-        parts.append(split + some * (seeds != SEEDS))
+    for own, splits in grouped(lacking, lambda s: tuple(key.seed for key in lacking[s])).items():
+        noun = "seeds" if len(own) > 1 else "seed"
+        parts.append(splits_name(splits) + ("" if own == seeds else f" {noun} {examples(own)}"))
     return "; ".join(parts)
-
-
-def _comparisons(rows: list[Row]) -> list[Comparison]:
-    """A variant is compared with its own method only."""
-    found = []
-    for first, second in combinations([row for row in rows if row.comparable], 2):
-        kin = first.entry.method.name == second.entry.method.name
-        if first.variant + second.variant <= kin:
-            differences = {
-                metric: estimate(
-                    list(map(Sample.minus, first.samples(metric), second.samples(metric)))
-                )
-                for metric in METRICS
-            }
-            found.append(Comparison(first, second, differences))
-    return found
-
-
-def _rank(board: Board) -> None:
-    apart = board.track.setting.self_reported
-    ranked = [row for row in board.main_rows if not (apart and row.entry.blind)]
-    for row in ranked:
-        row.rank = 1
-    for first, second, differences in board.comparisons:
-        if first.rank and second.rank and differences["pooled"].low > 0:
-            second.rank += 1

@@ -1,100 +1,129 @@
 """Results in, a folder of tables, figures and the leaderboard out."""
 
-import hashlib
-from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
-from fpad_bench.common.documents import read_document
-from fpad_bench.common.errors import UserError, examples
-from fpad_bench.common.files import read_bytes, write_bytes, write_json
-from fpad_bench.common.progress import note
-from fpad_bench.report.collection import find_runs
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import check_writable
+from fpad_bench.common.progress import note, with_progress
+from fpad_bench.report.canvas import figure_files
 from fpad_bench.report.contents import Contents, contents_of
+from fpad_bench.report.folder import PAGE, manifest_of, write_report
+from fpad_bench.report.links import Links
 from fpad_bench.report.page import page
-
-FORMAT = "fpad_bench/report"
-FORMAT_VERSION = 1
-PAGE, MANIFEST = "index.html", "report.json"
-
-Places = str | Path | Sequence[str | Path]
-
-
-class Manifest(msgspec.Struct, kw_only=True):
-    """`files` gives each file's SHA-256, and `drawn_with` what the figures' bytes depend on."""
-
-    format: str = FORMAT
-    format_version: int = FORMAT_VERSION
-    drawn_with: dict[str, str]
-    files: dict[str, str]
+from fpad_bench.report.selection import Selection
+from fpad_bench.report.table_formats import table_files
+from fpad_bench.results.checks import refuse_faulty
+from fpad_bench.results.files import Places, find_runs, published_runs
+from fpad_bench.results.result import Run
 
 
 class Report(msgspec.Struct):
+    """`results` counts the user's, and `published` those that came with the package."""
+
     page: str
     results: int
     tables: list[str]
     figures: list[str]
     notes: list[str]
+    published: int = 0
 
 
-def make_report(results: Places, out: str | Path) -> Report:
-    """Write every table and figure of the results in these files or folders, and `index.html`."""
-    runs, out = find_runs(as_list(results)), Path(out)
-    contents = contents_of(runs)
-    _write(out, files_of(contents))
+class Sources(NamedTuple):
+    own: list[Run]
+    published: list[Run]
+
+
+def make_report(
+    results: Places,
+    out: str | Path,
+    *,
+    published: bool = False,
+    methods: Sequence[str] | Mapping[str, str] = (),
+    metrics: Sequence[str] = (),
+    splits: Sequence[str] = (),
+    shots: Sequence[int] = (),
+) -> Report:
+    """Write the leaderboard, tables and figures of some results.
+
+    Args:
+        results: Result files, or folders that hold them. It may be `[]` with `published`.
+        out: The report's folder. An earlier report there is replaced, and no other file.
+        published: Add the results that come with the package, and mark the user's among them.
+        methods: The methods for a paper's tables and figures, in order. A mapping also renames
+            them, as does `"dense=Ours"`. The boards always hold every method.
+        metrics: The metrics to show, such as `"pooled"`, `"episode@0.7"` or `"pooled@0.3:0.7"`.
+            The figures show the first. By default, the track decides.
+        splits: The splits, or families of splits, for a paper's tables and figures, in order.
+        shots: The numbers of shots for a paper's tables and figures, in order.
+
+    Returns:
+        The page's path, and the names of the tables and figures.
+    """
+    if isinstance(methods, Mapping):
+        methods = [f"{label}={name}" for label, name in methods.items()]
+    chosen = {"methods": methods, "metrics": metrics, "splits": splits, "shots": shots}
+    selection = selection_of(chosen)
+    sources, out = gather(results, published), Path(out).expanduser()
+    refuse_faulty([*sources.published, *sources.own])
+    contents = contents_from(sources, selection)
+    check_writable(out)
+    files = files_of(contents, sources, out)
+    write_report(out, files, manifest_of(files, published, selection))
     for text in contents.notes:
         note(text)
-    tables = [table.name for section in contents.sections for table in section.tables]
-    figures = [picture.name for section in contents.sections for picture in section.pictures]
-    return Report(str(out / PAGE), len(runs), tables, figures, contents.notes)
+    tables = [one.table.name for one in contents.exhibits if one.table.rows]
+    figures = [one.table.name for one in contents.exhibits if one.draw]
+    own, theirs = map(len, sources)
+    return Report(str(out / PAGE), own, tables, figures, contents.notes, theirs)
 
 
-def as_list(places: Places) -> Sequence[str | Path]:
-    return [places] if isinstance(places, str | Path) else places
+def selection_of(chosen: Mapping[str, Iterable[object]]) -> Selection:
+    """One value stands for a list of it."""
+    lists = {k: [one] if isinstance(one, str | int) else list(one) for k, one in chosen.items()}
+    try:
+        return msgspec.convert({k: list(dict.fromkeys(v)) for k, v in lists.items()}, Selection)
+    except msgspec.ValidationError as error:
+        raise UserError(f"{error}.") from error
 
 
-def files_of(contents: Contents) -> dict[str, bytes]:
-    files = {PAGE: page(contents)}
-    for section in contents.sections:
-        for table in section.tables:
-            files |= table.files()
-        for picture in section.pictures:
-            files |= picture.files()
-    return files
+def gather(results: Places, published: bool) -> Sources:
+    """A copy of a published result is that result, and not a rerun of it."""
+    places = [results] if isinstance(results, str | Path) else list(results)
+    if not published:
+        if not places:
+            raise UserError("Give result files or folders, or --published.")
+        return Sources(find_runs(places), [])
+    places = [one for one in places if not _is_empty(Path(one).expanduser())]
+    given = find_runs(places) if places else []
+    theirs = {(run.result.id, run.result.created): run for run in published_runs()}
+    own = []
+    for run in given:
+        twin = theirs.get((run.result.id, run.result.created))
+        if not twin or twin.result != run.result:
+            own.append(run)
+    return Sources(own, list(theirs.values()))
 
 
-def manifest_of(files: Mapping[str, bytes]) -> Manifest:
-    libraries = {name: version(name) for name in ("matplotlib", "pillow", "seaborn")}
-    return Manifest(
-        drawn_with=libraries, files={name: sha256(files[name]) for name in sorted(files)}
-    )
+def _is_empty(place: Path) -> bool:
+    return place.is_dir() and not any(place.rglob("*.json"))
 
 
-def read_manifest(out: Path) -> Manifest | None:
-    path = out / MANIFEST
-    return read_document(path, Manifest, FORMAT, FORMAT_VERSION) if path.exists() else None
+def contents_from(sources: Sources, selection: Selection) -> Contents:
+    published = {run.path for run in sources.published}
+    return contents_of([*sources.published, *sources.own], published, selection)
 
 
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
-
-
-def _write(out: Path, files: Mapping[str, bytes]) -> None:
-    """Replaces an earlier report there, and no file of anyone else's."""
-    manifest, before = manifest_of(files), read_manifest(out)
-    earlier = before.files if before else {}
-    if foreign := [name for name in files if name not in earlier and (out / name).exists()]:
-        raise UserError(
-            f"{out}: holds {examples(foreign, 3)}, which no report wrote. Give another --out."
-        )
-    # Listed first, so that a report cut short can be written again.
-    write_json(out / MANIFEST, msgspec.structs.replace(manifest, files=manifest.files | earlier))
-    for path in [*out.glob("tables/**/*.*"), *out.glob("figures/**/*.*")]:
-        name = path.relative_to(out).as_posix()
-        if name in earlier and name not in files and sha256(read_bytes(path)) == earlier[name]:
-            path.unlink()
-    for name, content in files.items():
-        write_bytes(out / name, content)
-    write_json(out / MANIFEST, manifest)
+def files_of(contents: Contents, sources: Sources, out: Path) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for table, draw, *_ in with_progress(contents.exhibits, "Drawing"):
+        if table.rows:
+            files |= table_files(table)
+        if draw:
+            files |= figure_files(table.name, draw, contents.styles)
+    links = Links(out, {run.path for run in sources.published})
+    files[PAGE] = page(contents, links, files)
+    return files | links.copies

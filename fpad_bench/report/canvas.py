@@ -1,67 +1,122 @@
-"""What all figures share: style, colours, titles and files."""
+"""What all figures share: a paper's sizes and type, and a style for each method."""
 
 import io
-import textwrap
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from itertools import count
 from typing import Any, NamedTuple
 
 import matplotlib.style
 import seaborn as sns
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from PIL import Image
 
 from fpad_bench.report.tables import one_line
 
-WIDTH = 8.5
-_DPI = 120
-_STYLE = {"text.parse_math": False, "font.size": 9, "axes.titlesize": 9, "pdf.fonttype": 42}
-_GREY = "#777777"
-_LONGEST_NAME = 56
-_TITLE_COLUMNS = 115
+#: In inches, as in CVPR's two columns.
+COLUMN_WIDTH, TEXT_WIDTH = 3.25, 6.875
+PNG_DPI = 240
+_TYPE = 8
+_STYLE = {
+    **dict.fromkeys(["font.size", "axes.titlesize", "axes.labelsize"], _TYPE),
+    **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], _TYPE - 1),
+    "font.family": "DejaVu Sans",
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "grid.linewidth": 0.5,
+    "grid.color": "#E2E2E2",
+    "axes.linewidth": 0.6,
+}
+_LONGEST_NAME = 36
+_LETTERS_AN_INCH = 18
+_LEGEND_HANDLE_LETTERS = 6
 
 
-class Picture(NamedTuple):
-    """`name` is its path in the report, without a suffix."""
-
-    name: str
-    title: str
-    png: bytes
-    pdf: bytes
-
-    def files(self) -> dict[str, bytes]:
-        return {f"figures/{self.name}.png": self.png, f"figures/{self.name}.pdf": self.pdf}
+class Style(NamedTuple):
+    color: str
+    marker: str
 
 
-def picture(name: str, title: str, draw: Callable[[Figure], None]) -> Picture:
+# Fixed, so that figures from different reports agree. The colours are Okabe and Ito's.
+_BUILT_IN = {
+    "blind": Style("#777777", "x"),
+    "sliding-window": Style("#E69F00", "v"),
+    "matching-network": Style("#56B4E9", "<"),
+    "cdc": Style("#CC79A7", "D"),
+    "fpad": Style("#D55E00", "s"),
+    "fpad-plus": Style("#009E73", "P"),
+    "dense": Style("#0072B2", "o"),
+}
+_PLAIN = Style("#000000", ".")
+_OTHER_COLOURS = ("#000000", "#882255", "#999933", "#332288", "#8C510A")
+_OTHER_MARKERS = "*^Xph>dH"
+
+
+def styles_of(labels: Iterable[str]) -> dict[str, Style]:
+    """A built-in method always has the same style. The others get theirs in the order given."""
+    spare = (
+        Style(_OTHER_COLOURS[n % len(_OTHER_COLOURS)], _OTHER_MARKERS[n % len(_OTHER_MARKERS)])
+        for n in count()
+    )
+    return {label: _BUILT_IN.get(label) or next(spare) for label in dict.fromkeys(labels)}
+
+
+class Canvas(Figure):
+    """A figure without a title, one column wide until `set_size_inches` says otherwise."""
+
+    def __init__(self, styles: Mapping[str, Style]) -> None:
+        super().__init__((COLUMN_WIDTH, 2.1), layout="constrained")
+        self._styles = styles
+
+    def style(self, method: str) -> dict[str, Any]:
+        """`color` and `marker`, for `plot` and `errorbar`."""
+        return (self._styles.get(method) or _BUILT_IN.get(method, _PLAIN))._asdict()
+
+    def method_legend(self, methods: Iterable[str]) -> None:
+        self.legend_below({name: Line2D([], [], **self.style(name)) for name in methods})
+
+    def colour_legend(self, colours: Mapping[str, Any]) -> None:
+        self.legend_below({name: Patch(color=colour) for name, colour in colours.items()})
+
+    def legend_below(self, handles: Mapping[str, Artist]) -> None:
+        """The figure grows to hold it, so call this last."""
+        labels = list(map(short, handles))
+        room = int(self.get_figwidth() * _LETTERS_AN_INCH)
+        columns = min(len(labels), max(room // (max(map(len, labels)) + _LEGEND_HANDLE_LETTERS), 1))
+        self.set_figheight(self.get_figheight() + 0.15 * -(-len(labels) // columns) + 0.1)
+        tight: dict[str, Any] = {"handlelength": 1.5, "handletextpad": 0.5, "columnspacing": 1}
+        self.legend(
+            handles.values(),
+            labels,
+            loc="outside lower center",
+            ncols=columns,
+            frameon=False,
+            **tight,
+        )
+
+
+def figure_files(
+    name: str, draw: Callable[[Canvas], None], styles: Mapping[str, Style]
+) -> dict[str, bytes]:
     """The same input gives the same bytes, whatever the user's own matplotlib settings."""
-    style: Any = ["default", {**sns.axes_style("whitegrid"), "font.family": "DejaVu Sans"}, _STYLE]
-    png, pdf = io.BytesIO(), io.BytesIO()
+    style: Any = ["default", sns.axes_style("whitegrid"), _STYLE]
+    pixels, png, pdf = io.BytesIO(), io.BytesIO(), io.BytesIO()
     with matplotlib.style.context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((WIDTH, 3.6), layout="constrained")
-        figure.suptitle(textwrap.fill(one_line(title), _TITLE_COLUMNS, max_lines=4), fontsize=9)
-        draw(figure)
-        figure.savefig(png, format="png", dpi=_DPI)
-        figure.set_layout_engine("none")
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return Picture(name, title, png.getvalue(), pdf.getvalue())
-
-
-def colours(names: Iterable[str]) -> dict[str, Any]:
-    """By sorted name, so that figures of the same methods agree; blind is grey."""
-    given = set(names)
-    others = sorted(given - {"blind"})
-    palette = sns.color_palette("colorblind" if len(others) < 8 else "husl", len(others))
-    return dict.fromkeys(given & {"blind"}, _GREY) | dict(zip(others, palette, strict=True))
-
-
-def legend(figure: Figure, colour_of: Mapping[str, Any]) -> None:
-    labels = list(map(short, colour_of))
-    columns = min(len(labels), 105 // (max(map(len, labels)) + 7))
-    figure.set_figheight(figure.get_figheight() + 0.2 * (len(labels) // columns))
-    patches = [Patch(color=colour) for colour in colour_of.values()]
-    figure.legend(patches, labels, loc="outside lower center", ncols=columns, frameon=False)
+        canvas = Canvas(styles)
+        draw(canvas)
+        canvas.savefig(pixels, format="tiff", dpi=PNG_DPI)
+        canvas.set_layout_engine("none")
+        canvas.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    # A palette makes the file a third of the size.
+    picture = Image.open(pixels).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+    picture.save(png, "png", dpi=(PNG_DPI, PNG_DPI))
+    return {f"figures/{name}.png": png.getvalue(), f"figures/{name}.pdf": pdf.getvalue()}
 
 
 def short(name: str) -> str:

@@ -1,124 +1,250 @@
-"""Which tables and figures a set of results gives."""
+"""Which tables and figures a set of results gives, and where each stands on the page."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
 
-from matplotlib.figure import Figure
-
-from fpad_bench.common.progress import with_progress as progress
-from fpad_bench.report import figures, leakage, score_tables
+from fpad_bench.protocol.tracks import CUSTOM, FIVE_WAY
+from fpad_bench.report import board_tables, figures, paper_tables
 from fpad_bench.report.boards import Board, boards_of
-from fpad_bench.report.canvas import Picture, picture
-from fpad_bench.report.collection import Setting, Track, cell_of, identity, slug, tracks_of
+from fpad_bench.report.canvas import Style, styles_of
 from fpad_bench.report.example_figure import timelines
-from fpad_bench.report.published import reported_table
+from fpad_bench.report.experiments import Experiment, experiments_of
+from fpad_bench.report.grouping import grouped
+from fpad_bench.report.leakage_sections import leakage_section, study_sections
+from fpad_bench.report.reported import REPORTED
+from fpad_bench.report.sections import Exhibit, Section
+from fpad_bench.report.selection import Selection
 from fpad_bench.report.shared_episodes import shared_episode_table
-from fpad_bench.report.tables import Table
+from fpad_bench.report.tables import ReportTable
+from fpad_bench.report.words import shots_name, slug
 from fpad_bench.results.result import Run
 
-Drawing = Callable[[figures.Rows, Figure], None]
+#: For each line of the page's menu, the value in the address and the words on the page.
+Place = dict[str, tuple[str, str]]
 
 
-@dataclass
-class Section:
-    """One folder of tables and figures. The page has the boards, the pictures and the `shown`."""
+class View(NamedTuple):
+    """What the page shows at one time."""
 
-    title: str
-    folder: str = ""
-    setting: Setting | None = None
-    features: list[str] = field(default_factory=list)
-    boards: list[tuple[Board, Table]] = field(default_factory=list)
-    tables: list[Table] = field(default_factory=list)
-    shown: list[Table] = field(default_factory=list)
-    pictures: list[Picture] = field(default_factory=list)
-
-    def add(self, table: Table, draw: Drawing | None = None, *, show: bool = False) -> None:
-        if table.rows:
-            self.tables.append(table._replace(name=self.folder + table.name))
-            self.shown += self.tables[-1:] * show
-            if draw:
-                self.draw(table.name, table.title, partial(draw, table.rows))
-
-    def draw(self, name: str, title: str, draw: Callable[[Figure], None]) -> None:
-        self.pictures.append(picture(self.folder + name, title, draw))
+    place: Place
+    section: Section
+    experiment: Experiment | None = None
+    board: Board | None = None
 
 
 @dataclass
 class Contents:
-    sections: list[Section]
+    views: list[View]
+    styles: dict[str, Style]
     notes: list[str]
 
-
-def contents_of(runs: Sequence[Run]) -> Contents:
-    tracks = tracks_of(runs)
-    studies = leakage.studies_of(tracks)
-    sections: list[Section] = []
-
-    def section(title: str, of: list[Track], name: str) -> Section:
-        setting = of[0].setting
-        kinds = ["development"] * setting.development + ["self-reported"] * setting.self_reported
-        stem = slug("-".join([setting.dataset, name, *kinds]))
-        # Some file systems ignore case.
-        taken = {one.folder.lower() for one in sections}
-        names = (f"{stem}{f'-{n}' * (n > 1)}/" for n in range(1, len(taken) + 2))
-        folder = next(name for name in names if name.lower() not in taken)
-        sections.append(Section(title, folder, setting, [one.features_name for one in of]))
-        return sections[-1]
-
-    for track in progress(tracks, "Drawing"):
-        study = next((study for study in studies if study.tracks[0] is track), None)
-        if study and len(study.tracks) > 1:
-            _add_study(section(study.title, study.tracks, "backbones"), study)
-        own = section(track.title, [track], track.features_name)
-        _add_track(own, track)
-        if study and len(study.tracks) == 1:
-            _add_study(own, study)
-    sections.append(Section("Apart from the rankings"))
-    sections[-1].add(shared_episode_table(tracks), show=True)
-    sections[-1].add(reported_table(), show=True)
-    return Contents(sections, _notes(tracks))
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        """Each once, though several views may show it."""
+        every = (one for view in self.views for one in view.section.exhibits)
+        return list({one.table.name: one for one in every}.values())
 
 
-def _add_track(section: Section, track: Track) -> None:
-    boards = boards_of(track)
-    for board in boards:
-        section.add(score_tables.board_table(board))
-        section.boards.append((board, section.tables[-1]))
-    if leakage.is_repeat(track):
+class _Folders:
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def new(self, name: str, fallback: str = "") -> str:
+        """Some file systems ignore case."""
+        stem = slug(name)
+        names = (f"{stem}{fallback}-{n}" if n > 1 else stem + fallback * n for n in count())
+        folder = next(name for name in names if name.lower() not in self._taken)
+        self._taken.add(folder.lower())
+        return folder
+
+
+def contents_of(runs: Sequence[Run], published: Collection[Path], selection: Selection) -> Contents:
+    experiments = experiments_of(runs, published)
+    entries = [entry for experiment in experiments for entry in experiment.entries]
+    # The few styles that are left go first to the entries that figures show.
+    styles = styles_of(
+        e.label for e in sorted(entries, key=lambda e: len(e.method.changed_settings))
+    )
+    styles |= {name: styles[label] for label, name in selection.apply(experiments).items()}
+    studies, folders = study_sections(experiments), _Folders()
+    replaced = [experiment for study in studies for experiment in study.replaces]
+    boards = {one: boards_of(one) for one in experiments if one not in replaced}
+    blind_boards = _take_blind_boards(boards, replaced)
+
+    views = [v for one, own in boards.items() for v in _views(one, own, selection, folders)]
+    if blind_boards:
+        views.append(_blind_view(blind_boards))
+    views += _study_views(studies, experiments, folders)
+    # The paper's table is part of every report.
+    views.append(View({"track": ("about", "How to read")}, _about()))
+    return Contents(views, styles, _notes(experiments))
+
+
+def _take_blind_boards(
+    boards: dict[Experiment, list[Board]], replaced: Sequence[Experiment]
+) -> list[Board]:
+    """Remove the boards that hold only `blind`. Gives those whose runs stand nowhere else."""
+
+    def paths(board: Board) -> set[Path]:
+        return {row.entry.runs[key].path for row in board.rows for key in row.keys}
+
+    every = [board for own in boards.values() for board in own]
+    sighted = [board for board in every if not all(row.entry.blind for row in board.rows)]
+    if not sighted and not replaced:
+        return []
+    placed = {run.path for one in replaced for run in one.runs}.union(*map(paths, sighted))
+    alone = []
+    for board in (board for board in every if board not in sighted):
+        boards[board.experiment].remove(board)
+        if not paths(board) <= placed:
+            placed |= paths(board)
+            alone.append(board)
+    return alone
+
+
+def _views(
+    experiment: Experiment, boards: list[Board], selection: Selection, folders: _Folders
+) -> Iterator[View]:
+    if not boards:
         return
-    section.add(score_tables.table_1(track))
-    section.add(score_tables.comparison_table(boards))
-    for table in score_tables.ablation_tables(track):
-        section.add(table, figures.ablation)
-    if single := next((b for b in boards if len(b.splits) == 1 and b.main_rows), None):
-        title = f"{track.title}: Figure 5, the best detections and their scores, {single.title}"
-        section.draw("figure5_timelines", title, partial(timelines, single))
-    section.add(score_tables.spread_table(track), figures.spread)
-    section.add(score_tables.tiou_table(boards[0]), figures.against_tiou)
-    section.add(score_tables.error_table(boards[0]), figures.errors)
-    section.add(leakage.gap_table(track), figures.split_gap, show=True)
+    conditions = experiment.conditions
+    words = [conditions.dataset, experiment.features_name]
+    marks = {
+        conditions.drawn_as: conditions.drawn_as != FIVE_WAY.name,
+        "development": conditions.development,
+        "self-reported": conditions.self_reported,
+    }
+    words += (word for word, applies in marks.items() if applies)
+    folder = folders.new("-".join(words), "-custom" if conditions.track == CUSTOM else "")
+    place = {
+        "track": (conditions.track, conditions.track.capitalize()),
+        "dataset": (conditions.dataset, conditions.dataset_name),
+        "features": (experiment.features_name, experiment.features_name),
+        "episodes": (slug(conditions.episodes_name.replace(",", "")), conditions.episodes_name),
+    }
+    columns = selection.boards(experiment, boards)
+    drawn = _board_figures(columns, folder)
+    tests = board_tables.comparison_table(boards)
+    common = [Exhibit(tests, shown=False).within(folder)] if tests.rows else []
+    for board in boards:
+        section = Section(board.title, exhibits=list(_board_exhibits(board)))
+        section.exhibits = [one.within(folder) for one in section.exhibits]
+        section.exhibits += drawn.get(board.file_name, []) + common + _reported([board])
+        within = {
+            "view": ("board", "Leaderboard"),
+            "splits": (board.splits_name, board.splits_name),
+            "shots": (str(board.shots), shots_name(board.shots)),
+        }
+        yield View(place | within, section, experiment, board)
+
+    paper, leakage = _paper_section(experiment, columns), leakage_section(experiment)
+    for section in (paper, leakage):
+        section.exhibits = [one.within(folder) for one in section.exhibits]
+    paper.exhibits += (one for own in drawn.values() for one in own)
+    for view, section in ((("paper", "For a paper"), paper), (("leakage", "Leakage"), leakage)):
+        if section.exhibits:
+            yield View(place | {"view": view}, section, experiment)
 
 
-def _add_study(section: Section, study: leakage.Study) -> None:
-    section.add(leakage.backbone_table(study), figures.paired_backbones, show=True)
-    section.add(leakage.class_table(study), figures.class_ap)
-    section.add(leakage.share_table(study), figures.against_overlap)
+def _board_exhibits(board: Board) -> Iterator[Exhibit]:
+    for rows, table in board_tables.board_tables(board):
+        yield Exhibit(table, members=[(board, row) for row in rows])
+    if (classes := board_tables.class_table(board)).rows:
+        yield Exhibit(classes)
 
 
-def _notes(tracks: Sequence[Track]) -> list[str]:
+def _board_figures(columns: Sequence[Board], folder: str) -> dict[str, list[Exhibit]]:
+    """For each number of shots, those of the first board. Keys are the boards' file names."""
+    found: dict[str, list[Exhibit]] = {}
+    by_shots = grouped((board for board in columns if board.main_rows), lambda board: board.shots)
+    for board, *_ in by_shots.values():
+        section, suffix = Section(""), f"_{board.shots}shot" if found else ""
+        section.add(paper_tables.tiou_table(board, f"map_by_tiou{suffix}"), figures.against_tiou)
+        section.add(paper_tables.error_table(board, f"errors{suffix}"), figures.errors)
+        if not found:
+            split, _, seed = min(board.keys)
+            title = f"{board.experiment.title}: two episodes, {shots_name(board.shots)}"
+            caption = f"The truth and each method's best detections, on {split} with seed {seed}."
+            table = ReportTable("figure5_timelines", title, caption, [])
+            section.exhibits.append(Exhibit(table, partial(timelines, board), shown=False))
+        found[board.file_name] = [one.within(folder) for one in section.exhibits]
+    return found
+
+
+def _paper_section(experiment: Experiment, columns: Sequence[Board]) -> Section:
+    section = Section("Tables and figures for a paper")
+    if columns:
+        section.add(paper_tables.main_table(columns))
+        metrics = experiment.metrics
+        section.add(paper_tables.spread_table(columns), partial(figures.spread, metrics[0]))
+        for table in paper_tables.ablation_tables(experiment):
+            section.add(table, partial(figures.ablation, metrics))
+    return section
+
+
+def _reported(boards: Sequence[Board]) -> list[Exhibit]:
+    real = (board.experiment.conditions for board in boards)
+    shown = {(one.track, one.dataset) for one in real if not (one.synthetic or one.development)}
+    return [
+        Exhibit(one.table)
+        for one in REPORTED
+        if any((one.track, dataset) in shown for dataset in one.datasets)
+    ]
+
+
+def _blind_view(boards: Sequence[Board]) -> View:
+    members, table = board_tables.blind_table(boards)
+    text = (
+        "blind never sees a frame. It guesses from the lengths and places of the annotations, so "
+        "it shows what a score is worth on these episodes."
+    )
+    exhibits = [Exhibit(table, members=members), *_reported(boards)]
+    return View(
+        {"track": ("blind", "Blind only")}, Section("Blind only", [text], exhibits=exhibits)
+    )
+
+
+def _study_views(
+    studies: Sequence[Section], experiments: Sequence[Experiment], folders: _Folders
+) -> Iterator[View]:
+    track = {"track": ("studies", "Studies")}
+    for study in studies:
+        folder = folders.new(study.folder)
+        study.exhibits = [one.within(folder) for one in study.exhibits]
+        yield View(track | {"study": (folder, study.name)}, study)
+    missing = Section("Missing videos")
+    missing.add(shared_episode_table(experiments))
+    if missing.exhibits:
+        yield View(track | {"study": ("missing-videos", missing.title)}, missing)
+
+
+def _about() -> Section:
+    return Section(
+        "How to read", exhibits=[Exhibit(one.table, shown=False) for one in REPORTED[:1]]
+    )
+
+
+def _notes(experiments: Sequence[Experiment]) -> list[str]:
     notes = []
-    for track in tracks:
-        entries = {identity(entry.method): entry for entry in track.entries}
-        for result, path in track.runs:
-            split, shots, seed = cell = cell_of(result)
-            if entries[identity(result.method)].runs[cell].result.metrics != result.metrics:
-                notes.append(
-                    f"{path.name} is left out: a newer result has the same code and settings "
-                    f"({result.method.name}, {split}, {shots}-shot, seed {seed})."
-                )
-        if twins := [entry.label for entry in track.entries if entry.has_namesake]:
+    for experiment in experiments:
+        for result, path in (run for entry in experiment.entries for run in entry.replaced):
             notes.append(
-                f"{track.title}: {', '.join(twins)} differ in code or recipe, so stand apart."
+                f"{path.name} is left out: there is a newer result of the same entry "
+                f"({result.method.name}, {result.split.name}, "
+                f"{shots_name(result.episodes.shots)}, seed {result.episodes.seed})."
+            )
+        if twins := [entry.label for entry in experiment.entries if entry.has_namesake]:
+            notes.append(
+                f"{experiment.title}: {', '.join(twins)} differ in revision, code or config, so "
+                "they stand apart."
+            )
+        if experiment.edition.startswith(" #"):
+            notes.append(
+                f"{experiment.title}: these runs differ from others of that name in their "
+                "features, classes, annotations or videos, so they stand apart."
             )
     return list(dict.fromkeys(notes))

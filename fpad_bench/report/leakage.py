@@ -9,84 +9,81 @@ import numpy as np
 
 from fpad_bench.metrics.bootstrap import class_shifts
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
-from fpad_bench.report.boards import RANDOM, family_of
-from fpad_bench.report.collection import (
-    METRICS,
-    Entry,
-    Track,
-    by_split,
-    class_aps,
-    counted,
-    grouped,
-    identity,
-    leakage_status,
-    sample_of,
-)
-from fpad_bench.report.score_tables import main_entries, spread
-from fpad_bench.report.tables import Score, Table
+from fpad_bench.report.entries import Entry, leakage_status
+from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.grouping import by_split, grouped
+from fpad_bench.report.metric import EPISODE, POOLED, Metric
+from fpad_bench.report.tables import ReportTable, Score
+from fpad_bench.report.words import counted
 from fpad_bench.results.result import Result
+from fpad_bench.splits.families import family_of
 
+METRICS = (POOLED, EPISODE)
+RANDOM = "randomSplit"
 _CONTROLLED = ("controlled_", "strict_", "paper_11_9")
 _REPEAT = re.compile(r"[-_]seed\d+\b")
 
 
 class Study(NamedTuple):
-    """The tracks of one setting whose features come from one architecture."""
+    """The experiments of one setting whose features come from one architecture."""
 
     title: str
-    tracks: list[Track]
+    experiments: list[Experiment]
 
-    def runs(self) -> Iterator[tuple[Track, Entry, list[Result]]]:
+    def runs(self) -> Iterator[tuple[Experiment, Entry, list[Result]]]:
         """The seeds of each method, split and number of shots."""
-        for track in self.tracks:
-            for entry in (entry for entry in main_entries(track) if not entry.blind):
-                for cells in grouped(sorted(entry.runs), lambda cell: cell[:2]).values():
-                    yield track, entry, entry.results(cells)
+        for experiment in self.experiments:
+            for entry in (entry for entry in experiment.main_entries if not entry.blind):
+                for keys in grouped(sorted(entry.runs), lambda key: key[:2]).values():
+                    yield experiment, entry, entry.results(keys)
 
 
-def studies_of(tracks: Sequence[Track]) -> list[Study]:
+def studies_of(experiments: Sequence[Experiment]) -> list[Study]:
     groups: dict[object, Study] = {}
-    for track in tracks:
-        if features := track.features:
+    for experiment in experiments:
+        if features := experiment.features:
             network = features.name if features.backbone == "unknown" else features.backbone
-            fresh = Study(track.setting.describe(f"backbone: {network}"), [])
-            groups.setdefault((track.setting, network, features.width), fresh).tracks.append(track)
+            fresh = Study(experiment.conditions.describe(f"backbone: {network}"), [])
+            groups.setdefault(
+                (experiment.conditions, network, features.width), fresh
+            ).experiments.append(experiment)
     return [
-        s._replace(title=s.tracks[0].title) if len(s.tracks) == 1 else s for s in groups.values()
+        s._replace(title=s.experiments[0].title) if len(s.experiments) == 1 else s
+        for s in groups.values()
     ]
 
 
-def is_repeat(track: Track) -> bool:
+def is_repeat(experiment: Experiment) -> bool:
     """Features named `NAME-seedN` are one recipe, pretrained several times."""
-    return bool(track.features and _REPEAT.search(track.features.name))
+    return bool(experiment.features and _REPEAT.search(experiment.features.name))
 
 
-def gap_table(track: Track) -> Table:
+def gap_table(experiment: Experiment) -> ReportTable:
     rows = []
-    for entry in main_entries(track):
-        kinds = grouped(entry.runs, lambda cell: (cell.shots, family_of(cell.split)))
-        for (shots, kind), cells in sorted(kinds.items()):
+    for entry in experiment.main_entries:
+        kinds = grouped(entry.runs, lambda key: (key.shots, family_of(key.split)))
+        for (shots, kind), keys in sorted(kinds.items()):
             if kind.startswith(_CONTROLLED) and (shots, RANDOM) in kinds:
-                random, other = entry.results(kinds[shots, RANDOM]), entry.results(cells)
+                random, other = entry.results(kinds[shots, RANDOM]), entry.results(keys)
                 rows.append(
-                    {"method": f"{entry.label}@{shots}", "random splits less": kind}
+                    {"method": f"{entry.label}@{shots}", "random splits minus": kind}
                     | {"splits": f"{len(by_split(random))} and {len(by_split(other))}"}
-                    | {f"{metric} @0.5": _gap(random, other, metric) for metric in METRICS}
+                    | {metric.column: _gap(random, other, metric) for metric in METRICS}
                     | {"leakage": f"{leakage_status(random)} and {leakage_status(other)}"}
                 )
-    return Table(
+    return ReportTable(
         "split_gap",
-        f"{track.title}: random less controlled splits",
+        f"{experiment.title}: random minus controlled splits",
         "The paper's gap, with 95% intervals over classes, query videos and seeds. It mixes "
         "leakage with how hard the classes are: blind's gap is difficulty alone.",
         rows,
     )
 
 
-def _gap(first: list[Result], second: list[Result], metric: str) -> Estimate:
+def _gap(first: list[Result], second: list[Result], metric: Metric) -> Estimate:
     def over_classes(results: list[Result]) -> Sample:
-        values, replicates, _ = sample_of(results, metric)
-        aps = [class_aps(result, metric) for result in results]
+        values, replicates, _ = metric.sample(results)
+        aps = [metric.by_class(result) for result in results]
         return Sample(values, replicates + list(map(class_shifts, aps)), len(aps[0]))
 
     return estimate(*(list(map(over_classes, by_split(side))) for side in (first, second)))
@@ -99,9 +96,9 @@ class _Arm(NamedTuple):
     seen: int
     backbones: list[list[Result]]
 
-    def sample(self, metric: str, fingerprints: set[str], by_seed: bool) -> Sample:
+    def sample(self, metric: Metric, fingerprints: set[str], by_seed: bool) -> Sample:
         samples = [
-            sample_of([one for one in results if one.episodes.fingerprint in fingerprints], metric)
+            metric.sample([one for one in results if one.episodes.fingerprint in fingerprints])
             for results in self.backbones
         ]
         if by_seed:
@@ -110,9 +107,9 @@ class _Arm(NamedTuple):
         return Sample(np.mean(values, axis=1), np.mean(replicates, axis=1), min(units))
 
 
-def backbone_table(study: Study) -> Table:
+def backbone_table(study: Study) -> ReportTable:
     rows = []
-    for members in grouped(study.runs(), lambda run: _experiment(run[2][0])).values():
+    for members in grouped(study.runs(), lambda run: _pairing(run[2][0])).values():
         _, entry, (result, *_) = members[0]
         known = (run for run in members if run[2][0].leakage.status != "unknown")
         recipes = grouped(known, lambda run: _recipe(run[0], run[2][0]))
@@ -121,7 +118,7 @@ def backbone_table(study: Study) -> Table:
             if not second.seen and (contrast := _contrast(first, second)):
                 episodes = {"method": f"{entry.label}@{result.episodes.shots}"}
                 rows.append(episodes | {"split": result.split.name} | contrast)
-    return Table(
+    return ReportTable(
         "paired_backbones",
         f"{study.title}: the same episodes under two backbones",
         "Differences in mAP at tIoU 0.5, with 95% intervals over query videos and backbones. The "
@@ -131,12 +128,12 @@ def backbone_table(study: Study) -> Table:
     )
 
 
-def _experiment(result: Result) -> object:
-    return identity(result.method), result.split.name, *result.split.base, result.episodes.shots
+def _pairing(result: Result) -> object:
+    return result.method.identity(), result.split.name, *result.split.base, result.episodes.shots
 
 
-def _recipe(track: Track, result: Result) -> tuple[str, int]:
-    return _REPEAT.sub("", track.features_name), len(result.leakage.overlapping)
+def _recipe(experiment: Experiment, result: Result) -> tuple[str, int]:
+    return _REPEAT.sub("", experiment.features_name), len(result.leakage.overlapping)
 
 
 def _contrast(first: _Arm, second: _Arm) -> dict[str, Any] | None:
@@ -148,61 +145,63 @@ def _contrast(first: _Arm, second: _Arm) -> dict[str, Any] | None:
     for metric in METRICS:
         one, other = (arm.sample(metric, shared, single) for arm in (first, second))
         differences[metric] = estimate([one.minus(other)]) if single else estimate([one], [other])
-    pooled = differences["pooled"]
+    pooled = differences[POOLED]
     if first.seen:
         finding = "leak found" if pooled.low > 0 else "no leak found"
     else:
         finding = "control: they differ" if pooled.significant else "control: no difference found"
     return {
         "backbone": first.name,
-        "less": second.name,
+        "minus": second.name,
         "novel classes seen": f"{first.seen} of {len(backbones[0][0].split.novel)}",
         "backbones": f"{len(first.backbones)} and {len(second.backbones)}",
-        **{f"{metric} @0.5": difference for metric, difference in differences.items()},
+        **{metric.column: difference for metric, difference in differences.items()},
         "finding": finding,
     }
 
 
-def class_table(study: Study) -> Table:
+def class_table(study: Study) -> ReportTable:
     rows = []
-    for track, entry, results in study.runs():
-        leakage, aps = results[0].leakage, [class_aps(result, "pooled") for result in results]
+    for experiment, entry, results in study.runs():
+        leakage, aps = results[0].leakage, [POOLED.by_class(result) for result in results]
         for name in sorted({name for own in aps for name in own}):
             rows.append(
-                _naming(track, entry, results)
+                _naming(experiment, entry, results)
                 | {"class": name, "to pretraining": leakage.relations.get(name, "unknown")}
                 | {"to base": leakage.base_relations.get(name, "unknown")}
                 | {"pooled AP @0.5": Score.of(own[name] for own in aps if name in own)}
                 | {"over": counted(sum(name in own for own in aps), "seed")}
             )
     title = f"{study.title}: AP by each novel class's closest relation"
-    return Table("class_ap_by_relation", title, "± is the sample standard deviation.", rows)
+    return ReportTable("class_ap_by_relation", title, "± is the sample standard deviation.", rows)
 
 
-def share_table(study: Study) -> Table:
+def share_table(study: Study) -> ReportTable:
     rows = []
-    for track, entry, results in study.runs():
+    for experiment, entry, results in study.runs():
         leakage, novel = results[0].leakage, len(results[0].split.novel)
+        known = leakage.relations.keys() >= set(results[0].split.novel)
         near_base = sum(one != "none" for one in leakage.base_relations.values())
         rows.append(
-            _naming(track, entry, results)
+            _naming(experiment, entry, results)
             | {"leakage": leakage.status}
-            | {"overlap pretraining": Score(len(leakage.overlapping) / novel)}
+            | {"overlap pretraining": Score(len(leakage.overlapping) / novel) if known else None}
             | {"overlap base": Score(near_base / novel)}
-            | {f"{metric} @0.5": spread(results, metric) for metric in METRICS}
+            | {metric.column: metric.spread(results) for metric in METRICS}
             | {"over": counted(len(results), "seed")}
         )
-    return Table(
+    return ReportTable(
         "map_by_overlap",
         f"{study.title}: mAP against the share of novel classes that overlap",
-        "Under unknown pretraining the share is a lower bound. ± is the sample standard deviation.",
+        "Where the pretraining is not wholly known there is no share, and nothing is plotted. ± is "
+        "the sample standard deviation.",
         rows,
     )
 
 
-def _naming(track: Track, entry: Entry, results: list[Result]) -> dict[str, Any]:
+def _naming(experiment: Experiment, entry: Entry, results: list[Result]) -> dict[str, Any]:
     return {
-        "features": track.features_name,
+        "features": experiment.features_name,
         "method": entry.label,
         "shots": results[0].episodes.shots,
         "split": results[0].split.name,

@@ -1,21 +1,48 @@
-"""The leaderboard: one HTML file that needs no network."""
+"""The leaderboard: one static page that needs no network."""
 
-from base64 import b64encode
-from collections.abc import Sequence
+import io
+import re
+from collections.abc import Mapping
+from itertools import groupby
 from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import jinja2
+from PIL import Image
 
-from fpad_bench.common.errors import examples
-from fpad_bench.report.collection import leakage_status
-from fpad_bench.report.contents import Contents
-from fpad_bench.report.tables import shown
-from fpad_bench.results.result import Result
+from fpad_bench.metrics.intervals import Estimate
+from fpad_bench.protocol.tracks import TRACKS
+from fpad_bench.report import details, tables
+from fpad_bench.report.board_tables import LIKE_LEADER, MINUS_LEADER, notes_on
+from fpad_bench.report.canvas import PNG_DPI
+from fpad_bench.report.commands import commands_for
+from fpad_bench.report.contents import Contents, View
+from fpad_bench.report.links import Links
+from fpad_bench.report.reported import REPORTED
+from fpad_bench.report.sections import Exhibit
+from fpad_bench.report.table_formats import WRITERS
+from fpad_bench.report.tables import Marked, ReportTable, Score
 
-_MOST_CLASSES_NAMED = 25
+_PIXELS_AN_INCH = 150
 
 
-def page(contents: Contents) -> bytes:
+class Column(NamedTuple):
+    """An `extra` column is hidden until the reader asks for it."""
+
+    name: str
+    heading: str
+    numeric: bool
+    extra: bool = False
+
+
+def page(contents: Contents, links: Links, figures: Mapping[str, bytes]) -> bytes:
+    """`figures` are the figures' files, by name."""
+
+    def size(exhibit: Exhibit) -> list[int]:
+        picture = Image.open(io.BytesIO(figures[f"figures/{exhibit.table.name}.png"]))
+        return [pixels * _PIXELS_AN_INCH // PNG_DPI for pixels in picture.size]
+
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -23,52 +50,91 @@ def page(contents: Contents) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {
-        "shown": shown,
-        "sort_value": _sort_value,
-        "base64": lambda content: b64encode(content).decode(),
-        "provenance": _provenance,
-        "leakage": _leakage,
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    templates.tests["score"] = lambda value: isinstance(value, Score | Estimate)
+    templates.tests["marked"] = lambda value: isinstance(value, Marked)
+    templates.tests["owned"] = owns
+    helpers: list[Any] = [tables.shown, tables.percent, tables.uncertainty, tables.is_numeric, size]
+    helpers += [details.entry_facts, details.board_facts, details.blind_commands, commands_for]
+    helpers += [notes_on, columns_of, sort_value, address_of, heading_of, header_lines, owns]
+    helpers += [key_of]
+    templates.filters |= {helper.__name__: helper for helper in helpers}
+    templates.globals |= {
+        "links": links,
+        "tracks": TRACKS,
+        "formats": list(WRITERS),
+        "reported": [one.table.name for one in REPORTED],
+        "MINUS_LEADER": MINUS_LEADER,
+        "LIKE_LEADER": LIKE_LEADER,
     }
-    boards = [board for section in contents.sections for board, _ in section.boards]
-    filters = {
-        "dataset": ("Data set", {board.track.setting.dataset for board in boards}),
-        "shots": ("Shots", {board.shots for board in boards}),
-        "features": ("Features", {board.track.features_name for board in boards}),
-        "leakage": ("Leakage", {_leakage(row.results) for board in boards for row in board.rows}),
-    }
-    return templates.get_template("page.html").render(contents=contents, filters=filters).encode()
+    return templates.get_template("page.html").render(contents=contents).encode()
 
 
-def _leakage(results: Sequence[Result]) -> str:
-    return leakage_status(results).split()[0]
+def columns_of(exhibit: Exhibit, view: View) -> list[Column]:
+    """Those with values. A table of entries shows its notes and tests within other columns."""
+    rows, experiment = exhibit.table.rows, view.experiment
+    headings, _ = exhibit.table._replace(wide=()).grid()
+    apart = ("rank", "note", LIKE_LEADER) if exhibit.members else ()
+    metrics = {}
+    for board, _ in exhibit.members:
+        metrics |= {m.column: m for m in (board.experiment.ranking, *board.experiment.all_metrics)}
+    leading = [experiment.ranking, *experiment.metrics] if experiment else list(metrics.values())
+    return [
+        Column(
+            name,
+            metrics[name].heading if name in metrics else name,
+            tables.is_numeric(row.get(name) for row in rows),
+            metrics[name] not in leading
+            if name in metrics
+            else bool(view.board and name == "over"),
+        )
+        for (name,) in headings
+        if name not in apart
+    ]
 
 
-def _sort_value(cell: object) -> str:
-    value = getattr(cell, "value", cell)
-    return f"{value:.6f}" if isinstance(value, int | float) else shown(value)
+def header_lines(table: ReportTable) -> list[list[tuple[str, int]]]:
+    """For each line of a wide table's header, its headings and how many columns each spans."""
+    headings, _ = table.grid()
+    return [
+        [(top[-1], len(list(own))) for top, own in groupby(one[: level + 1] for one in headings)]
+        for level in range(len(headings[0]))
+    ]
 
 
-def _provenance(results: Sequence[Result]) -> dict[str, str]:
-    first = results[0]
-    method, features = first.method, first.features
-    facts = {
-        "Origin": first.origin,
-        "Code hash": (method.code_hash or "")[:12],
-        "Settings": ", ".join(f"{name}={value}" for name, value in method.settings.items()),
-        "Uses class names": "yes" * method.uses_text,
-        "Backbone": features.backbone if features else "",
-        "Pretrained on": (", ".join(features.pretrained_on) or "nothing") if features else "",
-        "Features hash": (features.hash or "")[:12] if features else "",
-        "Overlapping classes": examples(
-            sorted({name for one in results for name in one.leakage.overlapping}),
-            _MOST_CLASSES_NAMED,
-        ),
-        "Versions": ", ".join(sorted({f"{k} {v}" for r in results for k, v in r.versions.items()})),
-        "Runs": "\n".join(
-            f"{one.split.name}, seed {one.episodes.seed}: run {one.id[:12]}, "
-            f"episodes {one.episodes.fingerprint[:12]}, {one.created[:10]}"
-            for one in results
-        ),
-    }
-    return {name: text for name, text in facts.items() if text}
+def heading_of(exhibit: Exhibit, view: View) -> str:
+    """The table's title, without what the view says already."""
+    title = exhibit.table.title
+    if view.experiment and title == view.experiment.title:
+        return "Main table"
+    title = title.removeprefix(
+        f"{view.experiment.title if view.experiment else view.section.title}: "
+    )
+    title = title.removesuffix(f", {view.board.title}") if view.board else title
+    return title if title.startswith("mAP") else title[:1].upper() + title[1:]
+
+
+def key_of(exhibit: Exhibit) -> str:
+    """Its name in the address. It is the same on every board, so that a sort stays."""
+    name = exhibit.table.name.rpartition("/")[2]
+    if name.startswith("leaderboard_"):
+        return "board_class_names" if name.endswith("_class_names") else "board"
+    return "classes" if re.match(r"class_ap_\d", name) else name
+
+
+def sort_value(value: Any) -> str:
+    value = value.score if isinstance(value, Marked) else value
+    value = getattr(value, "value", value)
+    return f"{value:.6g}" if isinstance(value, int | float) else tables.shown(value)
+
+
+def address_of(view: View) -> str:
+    return "#" + urlencode({line: value for line, (value, _) in view.place.items()})
+
+
+def owns(view: View) -> list[str]:
+    """In a report with the published results, the view's entries that hold the user's runs."""
+    members = (member for exhibit in view.section.exhibits for member in exhibit.members)
+    return list(
+        dict.fromkeys(row.entry.label for board, row in members if board.holds_own_runs(row))
+    )

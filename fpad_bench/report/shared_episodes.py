@@ -9,22 +9,24 @@ from numpy.typing import NDArray
 
 from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.metrics.intervals import estimate
-from fpad_bench.report.collection import METRICS, Entry, Track, grouped, sample_of
-from fpad_bench.report.score_tables import main_entries
-from fpad_bench.report.tables import Score, Table
+from fpad_bench.report.entries import Entry
+from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.grouping import grouped
+from fpad_bench.report.metric import EPISODE, POOLED
+from fpad_bench.report.tables import ReportTable, Score
 from fpad_bench.results.analysis import assess
 from fpad_bench.results.record import Record, load_record
 from fpad_bench.results.result import Run
 
 
-def shared_episode_table(tracks: Sequence[Track]) -> Table:
+def shared_episode_table(experiments: Sequence[Experiment]) -> ReportTable:
     rows = []
-    for alike in grouped(tracks, _source).values():
+    for alike in grouped(experiments, _source).values():
         for pair in combinations(alike, 2):
-            if any(track.facts["missing"] for track in pair):
+            if any(experiment.facts["missing"] for experiment in pair):
                 for entries in product(*map(_contenders, pair)):
                     rows += _compared(pair, entries)
-    return Table(
+    return ReportTable(
         "shared_episodes",
         "Runs that differ by missing videos, on the episodes that they share",
         "Differences in mAP at tIoU 0.5, with 95% intervals. It takes both runs' predictions.",
@@ -32,25 +34,29 @@ def shared_episode_table(tracks: Sequence[Track]) -> Table:
     )
 
 
-def _source(track: Track) -> object:
-    features = track.features
-    return track.setting, features and (features.backbone, features.width, *features.pretrained_on)
-
-
-def _contenders(track: Track) -> list[Entry]:
-    return [entry for entry in main_entries(track) if not (entry.blind and track.features)]
-
-
-def _compared(tracks: Sequence[Track], entries: Sequence[Entry]) -> list[dict[str, Any]]:
-    first, second = (
-        f"{e.label} on {t.features_name}" for t, e in zip(tracks, entries, strict=True)
+def _source(experiment: Experiment) -> object:
+    features = experiment.features
+    return experiment.conditions, features and (
+        features.backbone,
+        features.width,
+        *features.pretrained_on,
     )
-    cells = sorted(entries[0].runs.keys() & entries[1].runs.keys())
+
+
+def _contenders(experiment: Experiment) -> list[Entry]:
+    return [entry for entry in experiment.main_entries if not (entry.blind and experiment.features)]
+
+
+def _compared(experiments: Sequence[Experiment], entries: Sequence[Entry]) -> list[dict[str, Any]]:
+    first, second = (
+        f"{e.label} on {t.features_name}" for t, e in zip(experiments, entries, strict=True)
+    )
+    keys = sorted(entries[0].runs.keys() & entries[1].runs.keys())
     return [
-        {"data set": tracks[0].setting.dataset, "split": split, "shots": shots}
-        | {"method": first, "less": second}
-        | _differences([[entry.runs[cell] for entry in entries] for cell in own])
-        for (split, shots), own in grouped(cells, lambda cell: cell[:2]).items()
+        {"data set": experiments[0].conditions.dataset, "split": split, "shots": shots}
+        | {"method": first, "minus": second}
+        | _differences([[entry.runs[key] for entry in entries] for key in own])
+        for (split, shots), own in grouped(keys, lambda key: key[:2]).items()
     ]
 
 
@@ -65,10 +71,10 @@ def _differences(seeds: list[list[Run]]) -> dict[str, Any]:
         if kept[records[0].truth.video].any():
             assessed.append([assess(_only(record, kept)) for record in records])
     row: dict[str, Any] = {"shared episodes": f"{shared:,} of {total:,}"}
-    for metric in METRICS if assessed else ():
-        one, other = (sample_of(side, metric) for side in zip(*assessed, strict=True))
-        row[f"method's {metric} @0.5"] = Score(float(one.values.mean()))
-        row[f"{metric} difference"] = estimate([one.minus(other)])
+    for metric in (POOLED, EPISODE) if assessed else ():
+        one, other = (metric.sample(side) for side in zip(*assessed, strict=True))
+        row[f"method's {metric.column}"] = Score(float(one.values.mean()))
+        row[f"{metric.kind} difference"] = estimate([one.minus(other)])
     return row
 
 

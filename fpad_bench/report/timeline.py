@@ -66,7 +66,9 @@ def save_timeline(found: "Found", path: Path) -> None:
     axes = figure.subplots()
     draw_timeline(axes, list(rows.items()), found.duration)
     title = f"{Path(found.video).name}: {found.method} scores, pale under the threshold"
-    axes.set_title(title + " (synthetic training)" * found.synthetic, loc="left", parse_math=False)
+    if found.synthetic:
+        title += " (synthetic training)"
+    axes.set_title(title, loc="left", parse_math=False)
     with atomic_path(path) as scratch:
         figure.savefig(scratch, dpi=150)
 

@@ -1,0 +1,188 @@
+"""The tables of a board: its ranks, its classes and its paired tests."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Any
+
+from fpad_bench.report.boards import Board, Row
+from fpad_bench.report.entries import leakage_status
+from fpad_bench.report.grouping import by_split, grouped
+from fpad_bench.report.metric import POOLED, Metric
+from fpad_bench.report.published_splits import published_split
+from fpad_bench.report.tables import Marked, ReportTable, Score, percent
+from fpad_bench.report.words import counted, shots_name
+from fpad_bench.results.result import Result
+
+MINUS_LEADER, LIKE_LEADER = "minus leader", "not told from leader"
+OVERLAP = "overlap with"
+
+
+def over(results: Sequence[Result]) -> str:
+    """What a ± is over."""
+    splits = len(by_split(results))
+    return counted(splits, "split") if splits > 1 else counted(len(results), "seed")
+
+
+def explained(metrics: Sequence[Metric]) -> str:
+    meanings = {
+        "pooled": "pooled ranks a class's detections over all episodes",
+        "episode": "episode is the mean over episodes",
+        "positives": "positives is pooled over the queries that hold the class",
+    }
+    parts = [meanings[kind] for kind in dict.fromkeys(metric.kind for metric in metrics)]
+    if any(metric.column.endswith("avg") for metric in metrics):
+        parts.append("avg alone is over tIoU 0.5:0.95")
+    return f"mAP in %: {'; '.join(parts)}."
+
+
+def board_metrics(board: Board) -> list[Metric]:
+    return list(dict.fromkeys([board.experiment.ranking, *board.experiment.all_metrics]))
+
+
+def board_tables(board: Board) -> Iterator[tuple[list[Row], ReportTable]]:
+    """One for each league that has rows."""
+    experiment = board.experiment
+    caption = (
+        f"{explained(board_metrics(board))} Ranked by {experiment.ranking.heading}. ± is the "
+        "sample standard deviation, and brackets are 95% intervals over query videos and seeds."
+    )
+    kinds = ("", ""), ("_class_names", ", methods that read class names")
+    for league, (suffix, words) in zip(board.leagues(), kinds, strict=True):
+        leader = next((row for row in league if row.rank), None)
+        name, title = f"leaderboard_{board.file_name}{suffix}", f"{board.title}{words}"
+        if rows := [_board_row(board, row, leader) for row in league]:
+            yield league, ReportTable(name, f"{experiment.title}: {title}", caption, rows)
+
+
+def _board_row(board: Board, row: Row, leader: Row | None) -> dict[str, Any]:
+    ranking = board.experiment.ranking
+    behind = row.minus(leader, ranking) if leader and row is not leader else None
+    return {
+        "rank": row.rank,
+        "method": row.entry.label,
+        **{metric.column: board.score(row, metric) for metric in board_metrics(board)},
+        "over": over(row.results),
+        MINUS_LEADER: behind,
+        LIKE_LEADER: behind and ("no" if behind.significant else "yes"),
+        "leakage": leakage_status(row.results),
+        "note": "; ".join(notes_on(board, row)),
+    }
+
+
+def notes_on(board: Board, row: Row) -> Iterator[str]:
+    entry, ranking = row.entry, board.experiment.ranking
+    if board.experiment.published and row.keys - entry.published:
+        yield "yours"
+    if keys := sorted(row.keys & entry.reruns.keys()):
+        own, kept = (
+            percent(fmean(ranking.of(runs[key].result) for key in keys))
+            for runs in (entry.reruns, entry.runs)
+        )
+        yield f"your rerun of {counted(len(keys), 'run')}: {own}, published {kept}"
+    if row.lacks:
+        yield f"incomplete: lacks {row.lacks}"
+    if row.variant:
+        yield "variant"
+    elif entry.blind and board.experiment.conditions.self_reported:
+        yield "run by the harness"
+
+
+def comparison_table(boards: Sequence[Board]) -> ReportTable:
+    rows = []
+    for board in boards:
+        for first, second in board.pairs():
+            found = {metric.column: first.minus(second, metric) for metric in board.tested}
+            ranked = found[board.tested[0].column]
+            rows.append(
+                {"episodes": board.title, "method": first.entry.label, "minus": second.entry.label}
+                | found
+                | {"significant": "yes" if ranked and ranked.significant else "no"}
+            )
+    experiment = boards[0].experiment
+    caption = (
+        "Differences in points of mAP on the same episodes, with 95% intervals. "
+        f"Significance is of {experiment.ranking.heading}."
+    )
+    return ReportTable("comparisons", f"{experiment.title}: paired tests", caption, rows)
+
+
+def class_table(board: Board) -> ReportTable:
+    """A row for each novel class, with its overlap, and a column for each method's AP."""
+    metric = board.experiment.metrics[0]
+    rows = [row for row in board.main_rows if all(map(metric.scores, row.results))]
+    aps = {row.entry.label: _class_aps(metric, row) for row in rows}
+    sighted = next((row for row in rows if not row.entry.blind), None)
+    described = (sighted or board.rows[0]).results
+    overlaps = _overlaps([own[0] for own in by_split(described)], has_features=bool(sighted))
+    plain, wide = [], []
+    for name, facts in sorted(overlaps.items()) if rows else ():
+        scores = {label: own[name] for label, own in aps.items() if name in own}
+        best = max((percent(one.value) for one in scores.values()), key=float, default="")
+        marked = {
+            label: Marked(one, len(scores) > 1 and percent(one.value) == best)
+            for label, one in scores.items()
+        }
+        plain.append({"class": name} | facts | {f"AP {k}": one for k, one in marked.items()})
+        wide.append({("class",): name} | {(label,): one for label, one in marked.items()})
+    return ReportTable(
+        f"class_ap_{board.file_name}",
+        f"{board.experiment.title}: AP of each novel class, {board.title}",
+        f"{metric.heading.replace('mAP', 'AP').capitalize().replace('ap@', 'AP@')} in %: the mean "
+        "over the runs in which the class is novel. The best is in bold.",
+        plain,
+        wide,
+    )
+
+
+def _class_aps(metric: Metric, row: Row) -> dict[str, Score]:
+    pairs = (pair for result in row.results for pair in metric.by_class(result).items())
+    by_class = grouped(pairs, lambda pair: pair[0])
+    return {name: Score(fmean(ap for _, ap in own)) for name, own in by_class.items()}
+
+
+def _overlaps(splits: Sequence[Result], has_features: bool) -> dict[str, dict[str, Any]]:
+    """`splits` holds a result of each split."""
+    found: dict[str, dict[str, Any]] = {}
+    for result in splits:
+        split = published_split(result)
+        for name in result.split.novel:
+            facts = found.setdefault(name, {})
+            if len(splits) > 1:
+                facts["splits"] = facts.get("splits", 0) + 1
+            if has_features:
+                facts[f"{OVERLAP} pretraining"] = result.leakage.relations.get(name, "unknown")
+            for vocabulary, closest in split.closest_pretraining.items() if split else ():
+                if one := closest.get(name):
+                    words = f"{one.relation}: {one.name}" if one.name else one.relation
+                    facts[f"{OVERLAP} {vocabulary}"] = words
+            if len(splits) == 1:
+                facts[f"{OVERLAP} base"] = result.leakage.base_relations.get(name, "unknown")
+    return found
+
+
+def blind_table(boards: Sequence[Board]) -> tuple[list[tuple[Board, Row]], ReportTable]:
+    """One table for the boards that hold nothing but `blind`."""
+    members = [(board, row) for board in boards for row in board.rows]
+    rows, shown = [], {}
+    for board, row in members:
+        experiment, conditions = board.experiment, board.experiment.conditions
+        metrics = [experiment.ranking, *experiment.metrics]
+        if not experiment.chosen_metrics and not board.shots:
+            metrics = [experiment.ranking, POOLED]
+        shown |= dict.fromkeys(metrics)
+        track = conditions.track if conditions.track == conditions.rules.name else ""
+        rows.append(
+            {"method": row.entry.label, "data set": conditions.dataset_name}
+            | {"track": track or f"custom: {conditions.episodes_name}"}
+            | {"splits": board.splits_name, "shots": shots_name(board.shots)}
+            | {metric.column: metric.spread(row.results) for metric in metrics}
+            | {"over": over(row.results), "note": "; ".join(notes_on(board, row))}
+        )
+    scores = [metric.column for metric in shown]
+    order = ["method", "data set", "track", "splits", "shots", *scores, "over", "note"]
+    return members, ReportTable(
+        "blind",
+        "What blind scores where no other method has been run",
+        f"{explained(list(shown))} ± is the sample standard deviation.",
+        [{column: row.get(column) for column in order} for row in rows],
+    )

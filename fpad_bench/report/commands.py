@@ -1,0 +1,78 @@
+"""The commands that make an entry's runs again."""
+
+import json
+import shlex
+from collections.abc import Sequence
+
+from fpad_bench.protocol.tracks import FIVE_WAY, find_track
+from fpad_bench.report.grouping import grouped
+from fpad_bench.report.published_splits import published_file, published_names
+from fpad_bench.report.words import without_folders
+from fpad_bench.results.result import Result
+from fpad_bench.splits.families import family_of
+
+
+def commands_for(results: Sequence[Result]) -> list[str]:
+    """`results` are of one entry and one number of shots. Words in capitals are for the reader."""
+    lines = []
+    for own in grouped(results, lambda result: result.episodes.seed).values():
+        first, splits = own[0], [result.split.name for result in own]
+        family = family_of(first.split.name)
+        members = {name for name in published_names(first.dataset) if family_of(name) == family}
+        is_whole = members == set(splits) and all(map(published_file, own))
+        if first.origin == "harness":
+            lines += (_run(first, one) for one in ([family] if is_whole and own[1:] else splits))
+        else:
+            lines += (line for split in splits for line in _score(first, split))
+    return lines
+
+
+def _run(result: Result, split: str) -> str:
+    method, features = result.method, result.features
+    words = ["run", "--model", method.address or method.name, *_episodes(result, split)]
+    if features:
+        words += ["--features", features.name] if features.width else ["--backbone", "CHECKPOINT"]
+    if result.episodes.supports == "ucf101":
+        words += ["--supports", "UCF101_FOLDER"]
+    for name, value in method.changed_settings.items():
+        words += ["--set", f"{name}={_toml(value)}"]
+    return _line(words)
+
+
+def _score(result: Result, split: str) -> list[str]:
+    words = ["score", "--episodes", "episodes.json", "--predictions", "PREDICTIONS"]
+    words += ["--name", result.method.name]
+    if result.method.revision is not None:
+        words += ["--revision", str(result.method.revision)]
+    if result.features and result.features.width:
+        words += ["--features", result.features.name]
+    return [_line(["episodes", *_episodes(result, split), "--out", "episodes.json"]), _line(words)]
+
+
+def _episodes(result: Result, split: str) -> list[str]:
+    spec, track = result.episodes, find_track(result.episodes.track)
+    options = {
+        "dataset": (result.dataset, None),
+        "track": (spec.track, FIVE_WAY.name),
+        "split": (split, None),
+        "ways": (spec.ways, track.ways or spec.ways),
+        "episodes": (spec.count, track.episodes or spec.count),
+        "negatives": (spec.negatives, track.negatives),
+        "queries": (spec.queries, "test"),
+        "shots": (spec.shots, 0),
+        "seed": (spec.seed, None),
+    }
+    given = {name: value for name, (value, default) in options.items() if value != default}
+    return [word for name, value in given.items() for word in (f"--{name}", str(value))]
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)}={_toml(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _line(words: Sequence[str]) -> str:
+    return shlex.join(["fpad-bench", *map(without_folders, words)])

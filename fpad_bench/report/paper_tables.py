@@ -1,0 +1,193 @@
+"""An experiment's tables for a paper. They hold its main entries, on the boards that are given."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from fpad_bench.report.board_tables import explained, over
+from fpad_bench.report.boards import Board, Row
+from fpad_bench.report.entries import Entry, label_of, leakage_status
+from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.grouping import by_split, grouped
+from fpad_bench.report.metric import Metric
+from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, percent
+from fpad_bench.report.words import shots_name, slug
+from fpad_bench.results.result import Result
+
+ERROR_KINDS = ("correct", "duplicate", "wrong class", "bad boundary", "background")
+_PAPERS_ABLATIONS = {"adaptation_weight": "figure3_", "proposal_threshold": "figure4_"}
+_SD = "± is the sample standard deviation"
+_SIGNS = {
+    "†": "† lacks some of the column's runs, so is not comparable.",
+    "‡": "‡ reads class names.",
+}
+
+
+def _spreads(metrics: Sequence[Metric], results: Sequence[Result]) -> dict[str, Any]:
+    return {metric.column: metric.spread(results) for metric in metrics} | {"over": over(results)}
+
+
+def main_table(boards: Sequence[Board]) -> ReportTable:
+    """A row for each method, and columns by splits, shots and metric."""
+    experiment = boards[0].experiment
+    entries, metrics = _in_order(boards), experiment.metrics
+    wide: dict[Entry, dict[tuple[str, ...], Any]] = {entry: {} for entry in entries}
+    rows = []
+    for board in boards:
+        held = {row.entry: row for row in board.rows if row.entry in entries}
+        for entry in filter(held.__contains__, entries):
+            results = held[entry].results
+            rows.append(
+                {"method": entry.label, "split": board.splits_name, "shots": board.shots}
+                | _spreads(experiment.all_metrics, results)
+                | {"leakage": leakage_status(results), "lacks": held[entry].lacks}
+            )
+        for metric in metrics:
+            levels = [board.splits_name]
+            if board.shots:
+                levels.append(shots_name(board.shots))
+            if len(metrics) > 1:
+                levels.append(_short_heading(metric, metrics))
+            marked = _marked(board, list(held.values()), metric)
+            for entry in entries:
+                wide[entry][tuple(levels)] = marked.get(entry)
+    first = (*[""] * (len(levels) - 1), "method")
+    signs = {one.sign for row in wide.values() for one in row.values() if one}
+    sources = grouped(boards, lambda board: over(board.rows[0].results))
+    spread = "; ".join(
+        f"{source} for {', '.join(dict.fromkeys(board.splits_name for board in own))}"
+        for source, own in sources.items()
+        if not source.startswith("1 ")
+    )
+    caption = [
+        f"{metrics[0].heading} in %." if len(metrics) == 1 else explained(metrics),
+        f"{_SD} over {spread}." if spread else "",
+        "The best is in bold.",
+        *(words for sign, words in _SIGNS.items() if any(sign in one for one in signs)),
+    ]
+    return ReportTable(
+        "table1",
+        experiment.title,
+        " ".join(filter(None, caption)),
+        rows,
+        [{first: entry.label} | row for entry, row in wide.items()],
+    )
+
+
+def _in_order(boards: Sequence[Board]) -> list[Entry]:
+    """As the user chose, or else as papers do: the best of the first board last."""
+    experiment = boards[0].experiment
+    held = dict.fromkeys(row.entry for board in boards for row in board.rows)
+    if experiment.chosen_entries is not None:
+        return [entry for entry in experiment.chosen_entries if entry in held]
+    ranked = [row.entry for row in reversed(boards[0].main_rows)]
+    return ranked + [one for one in experiment.main_entries if one in held and one not in ranked]
+
+
+def _short_heading(metric: Metric, metrics: Sequence[Metric]) -> str:
+    if len({one.kind for one in metrics}) == 1:
+        return f"@{metric.thresholds}"
+    return f"{metric.kind} @{metric.thresholds}"
+
+
+def _marked(board: Board, rows: Sequence[Row], metric: Metric) -> dict[Entry, Marked]:
+    scores = {row: score for row in rows if (score := metric.spread(row.results))}
+    signs = {
+        row: ("" if row.comparable else "†") + ("‡" if board.reads_names(row) else "")
+        for row in scores
+    }
+    rivals = [percent(score.value) for row, score in scores.items() if not signs[row]]
+    best = max(rivals, key=float) if len(rivals) > 1 else None
+    return {
+        row.entry: Marked(score, not signs[row] and percent(score.value) == best, signs[row])
+        for row, score in scores.items()
+    }
+
+
+def spread_table(boards: Sequence[Board]) -> ReportTable:
+    """The first split over its seeds, and then each board."""
+    experiment, rows = boards[0].experiment, {}
+    for board in boards:
+        for row in board.main_rows:
+            first, *others = by_split(row.results)
+            groups = {board.splits_name: row.results}
+            if others and len(first) > 1 and board.splits == boards[0].splits:
+                groups = {first[0].split.name: first} | groups
+            for name, results in groups.items():
+                naming = {"method": row.entry.label, "shots": board.shots, "splits": name}
+                rows[row.entry, board.shots, name] = naming | _spreads(
+                    experiment.all_metrics, results
+                )
+    return ReportTable(
+        "figure6_spread",
+        f"{experiment.title}: each method, by splits and shots",
+        f"{explained(experiment.metrics[:1])} Means and sample standard deviations, over the "
+        "splits of a family or the seeds of one split.",
+        list(rows.values()),
+    )
+
+
+def ablation_tables(experiment: Experiment) -> Iterator[ReportTable]:
+    """One for each setting in which alone some entries differ, on the runs that they share."""
+    methods = {entry.method.name for entry in experiment.main_entries}
+    entries = [entry for entry in experiment.entries if entry.method.name in methods]
+    for name in sorted({name for entry in entries for name in entry.method.changed_settings}):
+        rest = {e: e.method.identity(but=name) for e in entries if name in e.method.settings}
+        kin = grouped(rest, rest.get).values()
+        yield ReportTable(
+            _PAPERS_ABLATIONS.get(name, "ablation_") + slug(name),
+            f"{experiment.title}: the setting {name}",
+            f"{explained(experiment.metrics)} Means and sample standard deviations over seeds.",
+            [row for own in kin for row in _ablation_rows(name, own, experiment.all_metrics)],
+        )
+
+
+def _ablation_rows(name: str, entries: list[Entry], metrics: Sequence[Metric]) -> Rows:
+    def value(entry: Entry) -> Any:
+        own = entry.method.settings[name]
+        return own if type(own) in (int, float) else str(own)
+
+    entries = sorted(entries, key=lambda entry: (isinstance(value(entry), str), value(entry)))
+    unchanged = (entry.label for entry in entries if name not in entry.method.changed_settings)
+    method, rows = next(unchanged, label_of(entries[0].method, name)), []
+    for split, shots in sorted({key[:2] for entry in entries for key in entry.runs}):
+        held = {e: {key for key in e.runs if key[:2] == (split, shots)} for e in entries}
+        held = {entry: keys for entry, keys in held.items() if keys}
+        if len(held) > 1 and (shared := set.intersection(*held.values())):
+            naming = {"method": method, "split": split, "shots": shots, "setting": name}
+            for entry in held:
+                scores = _spreads(metrics, entry.results(shared))
+                rows.append(naming | {"value": value(entry)} | scores)
+    return rows
+
+
+def tiou_table(board: Board, name: str) -> ReportTable:
+    rows = []
+    for kind in dict.fromkeys(metric.kind for metric in board.experiment.metrics):
+        for row in board.main_rows:
+            tious = row.results[0].metrics.pooled.tiou
+            scores = {f"{one:g}": Metric(kind, (one,)).spread(row.results) for one in tious}
+            means = {tiou: Score(score.value) for tiou, score in scores.items() if score}
+            rows.append({"method": row.entry.label, "metric": kind} | means)
+    title = f"{board.experiment.title}: mAP against the tIoU threshold, {board.title}"
+    return ReportTable(name, title, "Means over splits and seeds.", rows)
+
+
+def error_table(board: Board, name: str) -> ReportTable:
+    rows = []
+    for row in board.main_rows:
+        counts = [msgspec.structs.astuple(result.analysis.errors) for result in row.results]
+        *kinds, missed, instances = np.sum(counts, axis=0).tolist()
+        shares = {k: Score(n / max(sum(kinds), 1)) for k, n in zip(ERROR_KINDS, kinds, strict=True)}
+        rows.append(
+            {"method": row.entry.label, **shares, "missed": Score(missed / max(instances, 1))}
+        )
+    return ReportTable(
+        name,
+        f"{board.experiment.title}: where the errors come from, {board.title}",
+        "Shares of each class's best detections, as many as it has instances, at tIoU 0.5. "
+        "Missed is the share of instances that no detection hits, whatever its score.",
+        rows,
+    )
