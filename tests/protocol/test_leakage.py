@@ -4,11 +4,13 @@ import sys
 import pytest
 from msgspec.structs import replace
 
+import fpad_bench
 from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary, vocabulary_hash
 from fpad_bench.protocol.leakage import Leakage, derived_leakage, leakage_of
 from fpad_bench.splits.importing import import_split
 from fpad_bench.splits.making import make_split
 from fpad_bench.splits.split import Closest, Recipe, Split, load_split
+from tests.tiny import CLASSES
 
 ATHLETICS = load_split("thumos14", "controlled_randomSplit1")
 OWN = ["Knitting", "Welding", "Yoga"]
@@ -227,3 +229,12 @@ for dataset in ("thumos14", "activitynet12", "activitynet13"):
 assert "nltk" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_run_reads_the_review_beside_its_data(tiny):
+    card = tiny["data"] / "tiny" / "features" / "marks" / "features.json"
+    card.write_text(card.read_text().replace("[]", '["imagenet1k"]'))
+    assert fpad_bench.run(model="sliding-window", **tiny).leakage.status == "unknown"
+    text = review_text(CLASSES, 'complete_for = ["imagenet1k"]')
+    (tiny["data"] / "tiny" / "review.toml").write_text(text)
+    assert fpad_bench.run(model="sliding-window", **tiny).leakage.label == "controlled (strict)"
