@@ -171,7 +171,8 @@ def _verify(args: argparse.Namespace) -> int:
 
 
 def _audit(args: argparse.Namespace) -> None:
-    from fpad_bench.splits.audit import audit_page, audit_splits, save_audit
+    from fpad_bench.report.audit import audit_page, save_audit
+    from fpad_bench.splits.audit import audit_splits
 
     audit = audit_splits(args.folder, args.vocabulary, dataset=args.dataset, root=args.data)
     if args.out:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from fpad_bench.common.hashing import digest
 from fpad_bench.data.dataset import load_dataset
 from fpad_bench.protocol.leakage import leakage_of
-from fpad_bench.splits.audit import audit_page, audit_splits
+from fpad_bench.report.audit import audit_page
+from fpad_bench.splits.audit import audit_splits
 from fpad_bench.splits.classes import classes_of
 from fpad_bench.splits.describing import closest_base
 from fpad_bench.splits.split import load_split, published_folder, read_split

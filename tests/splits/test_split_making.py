@@ -282,4 +282,5 @@ def test_audit_counts_seen_classes_and_broken_ties(cli, tmp_path):
     [split] = json.loads((tmp_path / "out" / "audit.json").read_text())["splits"]
     assert split["seen"]["sports1m"] == {"direct": 2, "strict": 3}
     assert split["broken_ties"] == [["CricketBowling", "CricketShot"]]
-    assert "| theirs\\|/THUMOS14 | 1 | 3 | 2 |" in (tmp_path / "out" / "audit.md").read_text()
+    page = " ".join((tmp_path / "out" / "audit.md").read_text().split())
+    assert "| theirs\\|/THUMOS14 | 1 | 3 | 2 |" in page
