@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from fpad_bench.common.errors import examples
 from fpad_bench.common.progress import note
-from fpad_bench.overlap.own_reviews import own_reviews, review_folders
+from fpad_bench.overlap.own_reviews import kept_review_files, own_reviews, review_folders
 from fpad_bench.overlap.published import published_rows
 from fpad_bench.overlap.relations import RELATIONS, Relation, closest_relation, overlaps
 from fpad_bench.overlap.review import Review
@@ -84,6 +84,8 @@ def leakage_of(
         unjudged = [name for name in split.novel if name not in evidence[-1].reviewed]
         if not vocabulary:
             doubts.append(_unlisted_doubt(str(entry)))
+            if plain(str(entry)) not in _UNLISTED:  # Likely a slip, to be mended before training.
+                note(f"Leakage cannot be ruled out: {doubts[-1]}.")
         elif unjudged:
             unreviewed.append(_name(entry))
             doubts.append(_unreviewed_doubt(_name(entry), unjudged))
@@ -94,12 +96,8 @@ def leakage_of(
     base: dict[str, str] = {name: one.relation for name, one in closest_base(split).items()}
     grounds = Leakage("unknown", None, [], {}, base, doubts, unreviewed, reviewed)
     leakage = _judged(grounds, split.novel, evidence)
-    if leakage.status == "unknown":
-        for doubt in doubts:
-            if not any(_unlisted_doubt(name) == doubt for name in _UNLISTED):
-                note(f"Leakage cannot be ruled out: {doubt}.")
-        if to_review and len(listed) == len(lineage):
-            note(_how_to_review(split.dataset, to_review, root))
+    if leakage.status == "unknown" and to_review and len(listed) == len(lineage):
+        note(_how_to_review(split.dataset, to_review, root))
     return leakage
 
 
@@ -226,16 +224,19 @@ def _unlisted_doubt(entry: str) -> str:
 def _unreviewed_doubt(vocabulary: str, classes: Sequence[str]) -> str:
     return (
         f"no reviewed verdict against {vocabulary} for {examples(classes, 3)}, and the matcher "
-        "alone can miss an overlap; `fpad-bench overlap --write-review` starts a review"
+        "alone can miss an overlap: start a review with `fpad-bench overlap --write-review`"
     )
 
 
 def _how_to_review(dataset: str, vocabularies: Sequence[str], root: str | Path | None) -> str:
-    path = review_folders(dataset, root)[0] / "review.toml"
-    words = ["--dataset", dataset, "--vocabulary", *vocabularies, "--write-review", str(path)]
-    command = shlex.join(
-        ["fpad-bench", "overlap", *words, *(["--data", str(root)] if root else [])]
+    kept = kept_review_files(dataset, root)
+    name = f"review-{len(kept) + 1}.toml" if kept else "review.toml"
+    words = ["fpad-bench", "overlap", "--dataset", dataset, "--vocabulary", *vocabularies]
+    words += ["--write-review", str(review_folders(dataset, root)[0] / name)]
+    if root:
+        words += ["--data", str(root)]
+    finish = f"complete {examples(kept)}, or " if kept else ""
+    return (
+        f"Leakage is unknown until every novel class is reviewed. For `controlled`, {finish}"
+        f"write a review and confirm its rows: {shlex.join(words)}"
     )
-    if path.exists():
-        return f"Confirm the rows of {path}, or write another review*.toml beside it: {command}"
-    return f"Write a review, confirm its rows, and run again: {command}"

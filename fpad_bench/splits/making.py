@@ -16,12 +16,8 @@ from fpad_bench.splits.classes import Classes, classes_with_data
 from fpad_bench.splits.control import control_of
 from fpad_bench.splits.describing import described, note_unreviewed
 from fpad_bench.splits.draw import follow, is_possible
-from fpad_bench.splits.importing import import_split
 from fpad_bench.splits.impossible import LEAST_NOVEL, why_impossible
-from fpad_bench.splits.saving import save_split
 from fpad_bench.splits.split import Kind, Recipe, Split, load_split
-
-__all__ = ["import_split", "make_split", "save_split"]
 
 _MOST_DRAWS = 100
 

@@ -234,7 +234,9 @@ assert "nltk" not in sys.modules
 def test_a_run_reads_the_review_beside_its_data(tiny):
     card = tiny["data"] / "tiny" / "features" / "marks" / "features.json"
     card.write_text(card.read_text().replace("[]", '["imagenet1k"]'))
-    assert fpad_bench.run(model="sliding-window", **tiny).leakage.status == "unknown"
+    assert fpad_bench.run(model="sliding-window", **tiny).result.leakage.status == "unknown"
     text = review_text(CLASSES, 'complete_for = ["imagenet1k"]')
     (tiny["data"] / "tiny" / "review.toml").write_text(text)
-    assert fpad_bench.run(model="sliding-window", **tiny).leakage.label == "controlled (strict)"
+    assert (
+        fpad_bench.run(model="sliding-window", **tiny).result.leakage.label == "controlled (strict)"
+    )
