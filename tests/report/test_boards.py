@@ -1,52 +1,69 @@
-import statistics
+from statistics import mean, stdev
 
 import pytest
 from msgspec.structs import replace
 
-from fpad_bench.report import leakage, score_tables
+from fpad_bench.report.board_tables import board_tables, class_table, comparison_table
 from fpad_bench.report.boards import boards_of
-from fpad_bench.report.collection import tracks_of
+from fpad_bench.report.experiments import experiments_of
 from fpad_bench.report.shared_episodes import shared_episode_table
 from fpad_bench.results.record import load_record
-from tests.report.made_up import save_result
 
 
-@pytest.fixture
-def made(tmp_path):
-    def make(name, skill=1.0, seeds=(0, 1, 2), **options):
-        return [save_result(tmp_path, name, skill, seed=seed, **options) for seed in seeds]
-
-    return make
+def boards(runs, published=()):
+    experiments = experiments_of([*runs, *published], {run.path for run in published})
+    return [board for experiment in experiments for board in boards_of(experiment)]
 
 
 def ranks(runs):
-    boards = (board for track in tracks_of(runs) for board in boards_of(track))
-    return [{row.entry.label: row.rank for row in board.rows} for board in boards]
+    return [{row.entry.label: row.rank for row in board.rows} for board in boards(runs)]
 
 
-def test_equals_share_a_rank_and_an_entry_that_lacks_seeds_has_none(made):
-    runs = made("a", 2) + made("b", 2) + made("blind", -1) + made("lucky", 5, seeds=[0])
-    assert ranks(runs) == [{"a": 1, "b": 1, "blind": 3, "lucky": None}]
-    (board,) = boards_of(tracks_of(runs)[0])
-    last = score_tables.board_table(board).rows[-1]
-    assert last["note"] == "incomplete: lacks randomSplit1 seeds 1, 2"
+def rows_of(board):
+    return {row["method"]: row for _, table in board_tables(board) for row in table.rows}
+
+
+def score(runs):
+    return mean(run.result.score for run in runs)
+
+
+def test_ranks_follow_the_scores_and_significance_stands_beside_them(made):
+    entries = {"a": made("a", 2), "b": made("b", 2), "blind": made("blind", -1)}
+    (board,) = boards([run for runs in entries.values() for run in runs])
+    first, second, last = rows_of(board).values()
+    assert [row["method"] for row in (first, second, last)] == sorted(
+        entries, key=lambda name: -score(entries[name])
+    )
+    assert [row["rank"] for row in (first, second, last)] == [1, 2, 3]
+    assert [row["not told from leader"] for row in (first, second, last)] == [None, "yes", "no"]
+    behind = score(entries["blind"]) - score(entries[first["method"]])
+    assert last["minus leader"].value == pytest.approx(behind)
+
+
+def test_equal_scores_share_a_rank(made):
+    (one,), (worse,) = made("a", 2, [0]), made("c", 0, [0])
+    twin = one._replace(result=replace(one.result, method=replace(one.result.method, name="b")))
+    assert ranks([one, twin, worse]) == [{"a": 1, "b": 1, "c": 3}]
+
+
+def test_an_entry_that_lacks_seeds_has_no_rank_and_meets_the_leader_on_shared_runs(made):
+    whole, lucky = made("a", 2), made("lucky", 5, seeds=[0])
+    (board,) = boards(whole + lucky)
+    row = rows_of(board)["lucky"]
+    assert (row["rank"], row["note"]) == (None, "incomplete: lacks randomSplit1 seeds 1, 2")
+    assert row["minus leader"].value == pytest.approx(score(lucky) - score(whole[:1]))
 
 
 def test_one_entry_with_extra_seeds_does_not_unrank_the_others(made):
-    (board,) = boards_of(tracks_of(made("a", 3, seeds=range(5)) + made("b", 0))[0])
-    assert [(row.rank, len(row.results), row.lacks) for row in board.rows] == [
-        (1, 3, ""),
-        (2, 3, ""),
-    ]
+    (board,) = boards(made("a", 3, seeds=range(5)) + made("b", 0))
+    found = [(row.rank, len(row.results), row.lacks) for row in board.rows]
+    assert found == [(1, 3, ""), (2, 3, "")]
 
 
 def test_a_board_of_several_splits_wants_all_the_published_ones(made):
-    runs = made("a") + made("a", split="randomSplit2") + made("b")
-    whole = boards_of(tracks_of(runs)[0])[0]
-    assert [(row.rank, row.lacks) for row in whole.rows] == [
-        (1, "randomSplit3"),
-        (None, "randomSplit2; randomSplit3"),
-    ]
+    whole = boards(made("a") + made("a", split="randomSplit2") + made("b"))[0]
+    found = [(row.rank, row.lacks) for row in whole.rows]
+    assert found == [(1, "randomSplit3"), (None, "randomSplit2..3")]
 
 
 @pytest.mark.parametrize(
@@ -58,11 +75,32 @@ def test_a_board_of_several_splits_wants_all_the_published_ones(made):
         {"origin": "self-reported"},
         {"missing": 12},
         {"shots": 2},
+        {"track": "five-way"},
+        {"base_data": "edited"},
     ],
 )
 def test_what_differs_is_never_ranked_together(made, other):
     runs = made("a", seeds=[0]) + made("b", seeds=[0], **other)
     assert sorted(map(list, ranks(runs))) == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"base_data": "edited"},
+        {"method": {"revision": 2}},
+        {"method": {"revision": None, "code_hash": "b"}},
+        {"changed": {"adaptation_weight": 0}},
+    ],
+)
+def test_seeds_that_are_not_known_to_be_the_same_are_never_averaged(made, other):
+    found = boards(made("a", seeds=[0]) + made("a", seeds=[1], **other))
+    assert [len(row.results) for board in found for row in board.rows] == [1, 1]
+
+
+def test_an_edit_that_keeps_the_revision_keeps_the_entry(made):
+    runs = made("a", seeds=[0]) + made("a", seeds=[1], method={"code_hash": "edited"})
+    assert ranks(runs) == [{"a": 1}]
 
 
 def test_other_episodes_under_the_same_names_stand_apart(made):
@@ -79,56 +117,89 @@ def test_blind_joins_every_board_that_has_its_episodes(made):
     assert ranks(runs) == expected
 
 
-def test_other_code_and_other_settings_are_never_averaged(made):
-    runs = made("a", 3) + made("a", -1, code="edited") + made("a", changed={"adaptation_weight": 0})
-    (board,) = ranks(runs)
-    assert list(board.values()) == [1, None, 2]
-    assert "a (adaptation_weight=0)" in board
+def test_a_variant_has_no_rank(made):
+    runs = made("a", 0) + made("a", 3, changed={"adaptation_weight": 0})
+    assert ranks(runs) == [{"a (adaptation_weight=0)": None, "a": 1}]
 
 
-def test_an_ablation_holds_the_plain_method_at_its_own_value(made):
-    plain = made("a")
-    runs = plain + made("a", seeds=[0, 1], changed={"adaptation_weight": 1})
-    (table,) = score_tables.ablation_tables(tracks_of(runs)[0])
-    assert [(row["value"], row["over"]) for row in table.rows] == [(0.5, "2 seeds"), (1, "2 seeds")]
-    maps = [run.result.metrics.pooled.at(0.5) for run in plain[:2]]
-    score = table.rows[0]["pooled @0.5"]
-    assert (score.value, score.sd) == pytest.approx((statistics.mean(maps), statistics.stdev(maps)))
+def test_methods_that_read_class_names_are_ranked_apart(made):
+    (board,) = boards(made("a", 1) + made("b", 0) + made("text", 4, method={"uses_text": True}))
+    tables = {t.name: [(r["rank"], r["method"]) for r in t.rows] for _, t in board_tables(board)}
+    assert tables == {
+        "leaderboard_1shot_randomSplit1": [(1, "a"), (2, "b")],
+        "leaderboard_1shot_randomSplit1_class_names": [(1, "text")],
+    }
+    assert [(row["method"], row["minus"]) for row in comparison_table([board]).rows] == [("a", "b")]
 
 
-def test_the_gap_is_random_less_controlled(made):
-    runs = made("a", 3, seen=2) + made("a", 0, split="controlled_randomSplit1")
-    (row,) = leakage.gap_table(tracks_of(runs)[0]).rows
-    maps = [run.result.metrics.pooled.at(0.5) for run in runs]
-    assert row["pooled @0.5"].value == pytest.approx((sum(maps[:3]) - sum(maps[3:])) / 3)
-    assert (row["pooled @0.5"].low > 0, row["leakage"]) == (
-        True,
-        "overlapping and controlled (strict)",
-    )
+@pytest.mark.parametrize("family", ["zero_shot_75_25_", "mine_"])
+def test_a_zero_shot_family_is_one_mean_of_the_average_over_thresholds(made, family):
+    def entry(name, skill, **options):
+        options |= {"track": "zero-shot", "seeds": [0]}
+        return [
+            run for n in range(10) for run in made(name, skill, split=f"{family}{n}", **options)
+        ]
 
-
-@pytest.mark.parametrize("backbones", [1, 3])
-def test_a_planted_leak_is_found_and_none_in_the_control(made, backbones):
-    runs = []
-    for seed in range(backbones):
-        for arm, skill, seen in (("seen", 2, 6), ("x", 1, 0), ("y", 1, 0)):
-            runs += made("a", skill, features=f"{arm}-seed{seed}", seen=seen)
-    (study,) = leakage.studies_of(tracks_of(runs))
-    rows = leakage.backbone_table(study).rows
-    assert [(row["backbone"], row["less"], row["finding"]) for row in rows] == [
-        ("seen", "x", "leak found"),
-        ("seen", "y", "leak found"),
-        ("x", "y", "control: no difference found"),
+    runs = entry("a", 2, method={"uses_text": True})
+    (board,) = boards(runs + entry("blind", -1))
+    rows = rows_of(board)
+    means = [mean(map(run.result.metrics.pooled.at, (0.3, 0.4, 0.5, 0.6, 0.7))) for run in runs]
+    found = rows["a"]["pooled avg 0.3:0.7"]
+    assert (found.value, found.sd) == pytest.approx((mean(means), stdev(means)))
+    assert found.low < found.value < found.high
+    assert [(row["rank"], row["note"], row["over"]) for row in rows.values()] == [
+        (1, "", "10 splits"),
+        (2, "", "10 splits"),
     ]
-    assert rows[0]["backbones"] == f"{backbones} and {backbones}"
+    assert list(rows["a"])[2:8] == ["pooled avg 0.3:0.7", *(f"pooled @0.{n}" for n in range(3, 8))]
+
+
+def test_one_way_shows_the_score_without_negatives_beside_the_one_that_ranks(made):
+    (run,) = made("a", seeds=[0], track="one-way", split="common_action")
+    row, metrics = rows_of(boards([run])[0])["a"], run.result.metrics
+    assert list(row)[2:4] == ["pooled @0.5", "positives @0.5"]
+    assert row["positives @0.5"].value == metrics.positives.at(0.5) > row["pooled @0.5"].value
+
+
+def test_a_rerun_is_the_published_entry_once_with_the_published_figure(made):
+    published = made("a", 1, folder="published")
+    rerun = made("a", 3, seeds=[0], method={"code_hash": "new"}, created="2028")
+    further = made("a", 3, seeds=[3]) + made("a", 3, seeds=[0], split="randomSplit4")
+    board, other = boards(rerun + further, published)
+    (row,) = rows_of(board).values()
+    assert (row["method"], row["pooled @0.5"].value) == ("a", pytest.approx(score(published)))
+    figures = f"{100 * score(rerun):.1f}, published {100 * score(published[:1]):.1f}"
+    assert row["note"] == f"your rerun of 1 run: {figures}"
+    assert (other.splits, rows_of(other)["a"]["note"][:5]) == (["randomSplit4"], "yours")
+
+
+def test_a_namesake_of_a_published_entry_does_not_take_its_name(made):
+    (board,) = boards(made("a", 3, method={"revision": 2}), made("a", folder="published"))
+    assert [(name[:3], row["note"]) for name, row in rows_of(board).items()] == [
+        ("a #", "yours"),
+        ("a", ""),
+    ]
+
+
+def test_classes_are_listed_with_their_overlap_and_ap(made):
+    runs = made("a", 3, seen=1) + made("blind", -1)
+    first, second, *_ = class_table(boards(runs)[0]).rows
+    aps = [run.result.metrics.pooled.per_class["BaseballPitch"][2] for run in runs[:3]]
+    assert (first["class"], first["AP a"].score.value) == (
+        "BaseballPitch",
+        pytest.approx(mean(aps)),
+    )
+    assert (first["AP a"].bold, first["AP blind"].bold) == (True, False)
+    assert [row["overlap with pretraining"] for row in (first, second)] == ["same", "none"]
+    assert first["overlap with sports1m"] == "narrower: baseball"
 
 
 def test_runs_with_videos_missing_are_compared_on_shared_episodes(made):
     runs = made("a", 3, seeds=[0]) + made("b", 0, seeds=[0], missing=24)
     shared = (load_record(runs[0].path).hashes == load_record(runs[1].path).hashes).sum()
-    (row,) = shared_episode_table(tracks_of(runs)).rows
+    (row,) = shared_episode_table(experiments_of(runs)).rows
     assert 60 < shared < 120
     assert row["shared episodes"] == f"{shared} of 120"
     assert row["pooled difference"].low > 0
     runs[0].path.with_suffix(".npz").unlink()
-    assert "absent" in shared_episode_table(tracks_of(runs)).rows[0]["shared episodes"]
+    assert "absent" in shared_episode_table(experiments_of(runs)).rows[0]["shared episodes"]
