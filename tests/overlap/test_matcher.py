@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fpad_bench.overlap.matcher.cached import closest_classes
+from fpad_bench.overlap.matcher.cached import closest_classes, nearest_classes
 from fpad_bench.overlap.matcher.match import match_classes
 from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary
 
@@ -37,7 +37,25 @@ def judged(name, other):
         ("CricketBowling", "narrower", "playing cricket"),
         ("Sumo", "narrower", "wrestling"),
         ("Layup", "narrower", "basketball"),
-        ("Roof shingle removal", "narrower", "removing shingles"),
+        ("Roof shingle removal", "same", "removing shingles"),
+        ("Rappelling", "same", "abseiling"),
+        ("Keepy-uppies", "same", "juggling soccer ball"),
+        ("Hoovering the carpet", "same", "vacuuming floor"),
+        ("ReplaceCarTyre", "narrower", "changing wheel"),
+        ("Taking a picture of something", "same", "taking photo"),
+        ("A woman is putting her shoes on", "same", "putting on shoes"),
+        ("Kickflip", "same", "doing kick flips"),
+        ("Kickflip", "narrower", "skateboarding"),
+        ("Bridge pose", "narrower", "yoga"),
+        ("Holding a vacuum", "narrower", "vacuuming floor"),
+        ("Brushing a poodle", "narrower", "grooming dog"),
+        ("Wiping dirt off a window", "narrower", "cleaning windows"),
+        ("c012 Someone is sneezing in bed", "narrower", "sneezing"),
+        ("Pushing a box", "narrower", "Pushing something from left to right"),
+        ("Dancing at a wedding", "broader", "tango dancing"),
+        ("Kickflip", "related", "Ollie"),
+        ("Tuning a guitar", "related", "playing guitar"),
+        ("HighJump", "related", "decathlon"),
         ("Making an omelette", "narrower", "cooking egg"),
         ("Diving", "broader", "springboard diving"),
         ("Putting on makeup", "broader", "putting on lipstick"),
@@ -72,6 +90,21 @@ def test_relation_and_its_converse(name, relation, other):
         ("PoleVault", "vault (gymnastics)"),
         ("Hand washing clothes", "washing hands"),
         ("skiing slalom", "skiing (not slalom or crosscountry)"),
+        ("BodyContract", "playing cards"),
+        ("Bridge", "playing cards"),
+        ("Bridge", "yoga"),
+        ("Serve", "playing tennis"),
+        ("Driving a golf cart", "golf driving"),
+        ("Drawing water", "drawing"),
+        ("Slicing bread", "breading or breadcrumbing"),
+        ("Sitting on a bench", "bench pressing"),
+        ("Laying a book on the table", "setting table"),
+        ("Washing a hair brush", "brushing hair"),
+        ("Pulling up a zipper", "pull ups"),
+        ("Fixing a vacuum", "vacuuming floor"),
+        ("Walking in a hallway", "walking the dog"),
+        ("Making a call while eating cake", "making a cake"),
+        ("Standing up without crutches", "walking with crutches"),
         ("circling clockwise", "circling anticlockwise"),
     ],
 )
@@ -79,9 +112,10 @@ def test_a_shared_word_is_no_direct_overlap(name, other):
     assert not judged(name, other).overlaps("direct")
 
 
-def test_evidence_names_the_synsets():
-    assert "table_tennis.n.01" in judged("Ping-pong", "table tennis").matches[0].evidence
-    assert "sumo.n.01 > wrestling.n.02" in judged("Sumo", "wrestling").matches[0].evidence
+def test_evidence_shows_the_way_through_the_lexicon_or_wordnet():
+    evidence = judged("Googly", "playing cricket").matches[0].evidence
+    assert evidence == "lexicon: googly > cricket bowling > cricket"
+    assert "shudder" in judged("Shivering", "trembling").matches[0].evidence
 
 
 def test_pictures_of_objects_are_at_most_related():
@@ -94,6 +128,25 @@ def test_codes_are_not_understood_on_either_side():
     assert judged("Knitting", "yoga").understood
     assert not judged("class 12", "yoga").understood
     assert not judged("Knitting", "n01440764").understood
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Laufen", "Hand waschen", "Hut", "Gitarre spielen", "Rad fahren", "Tag"],
+        ["Pain", "Manger", "Laver les mains", "Chanter", "Porter un sac"],
+    ],
+)
+def test_no_name_of_a_foreign_list_passes_as_clean(names):
+    english = ["Knitting", "Holding a bag", "Unclogging a sink"]
+    assert not any(row.understood for row in match_classes(names, Vocabulary("", tuple(english))))
+    assert not any(row.understood for row in match_classes(english, Vocabulary("", tuple(names))))
+    assert all(row.understood for row in match_classes(english, Vocabulary("", ("yoga",))))
+
+
+def test_an_overlap_counts_in_a_foreign_list():
+    rows = match_classes(["Tennis", "Laufen", "Angeln"], Vocabulary("", ("playing tennis",)))
+    assert [row.understood for row in rows] == [True, False, False]
 
 
 def test_a_pair_is_judged_the_same_in_any_list():
@@ -110,6 +163,28 @@ def test_every_class_has_a_closest_one():
         ("Long jump", "related"),
         ("Playing violin", "none"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "closest"),
+    [
+        ("Plataform diving", "Springboard diving"),
+        ("Rope skipping", "Hula hoop"),
+        ("Playing violin", "Playing guitarra"),
+        ("Ping-pong", "Playing badminton"),
+    ],
+)
+def test_the_closest_class_in_activitynet_is_sensible(name, closest):
+    others = [other for other in load_vocabulary("activitynet13").classes if other != name]
+    assert closest_classes([name], others)[0].name == closest
+
+
+def test_doubt_puts_unread_names_first_and_stated_overlaps_last():
+    names = ["Zähne putzen", "Grating cheese", "Playing darts", "Rappelling"]
+    rows = nearest_classes(names, Vocabulary("", ("abseiling", "making cheese", "yoga")), 2)
+    assert [row.doubt for row in rows] == sorted({row.doubt for row in rows}, reverse=True)
+    assert rows[1].classes[0].name == "making cheese"
+    assert [match.relation for match in rows[3].classes] == ["same", "none"]
 
 
 WORDS = st.sampled_from(["or", "(", ")", "not", "playing", "in", "the", "up", "3", "golf", "é"])

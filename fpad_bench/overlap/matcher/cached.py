@@ -1,4 +1,4 @@
-"""The matcher's results, kept by their inputs and its code, so that WordNet seldom loads."""
+"""The matcher's results, kept by their inputs, its code and the lexicon."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ import msgspec
 
 from fpad_bench.common.files import write_bytes
 from fpad_bench.common.locations import cache_root
+from fpad_bench.overlap.lexicon.entries import FOLDER
 from fpad_bench.overlap.relations import ClassOverlap, Match
 from fpad_bench.overlap.vocabularies import Vocabulary
 
@@ -57,7 +58,7 @@ def closest_classes(names: Sequence[str], others: Sequence[str]) -> list[Match]:
 
 
 def _kept(inputs: object, shape: type[T], compute: Callable[[], T]) -> T:
-    name = hashlib.sha256(_code() + msgspec.json.encode(inputs)).hexdigest()
+    name = hashlib.sha256(_matcher_hash() + msgspec.json.encode(inputs)).hexdigest()
     path = cache_root() / "overlap" / f"{name}.json"
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(path.read_bytes(), type=shape)
@@ -67,5 +68,6 @@ def _kept(inputs: object, shape: type[T], compute: Callable[[], T]) -> T:
 
 
 @cache
-def _code() -> bytes:
-    return b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+def _matcher_hash() -> bytes:
+    files = [*Path(__file__).parent.glob("*.py"), *FOLDER.glob("*.py"), *FOLDER.rglob("*.toml")]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).digest()

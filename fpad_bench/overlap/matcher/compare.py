@@ -2,14 +2,15 @@
 
 from typing import NamedTuple
 
-from fpad_bench.overlap.matcher.links import Link, defined_link, firm_link, same_word, wider_link
+from fpad_bench.overlap.matcher.links import Link, firm_link, same_word, wider_link
 from fpad_bench.overlap.matcher.senses import Sense
 from fpad_bench.overlap.matcher.terms import Reading, Term
-from fpad_bench.overlap.matcher.words import TELLING
+from fpad_bench.overlap.matcher.words import is_ambiguous
 from fpad_bench.overlap.relations import Relation
 
 _LEAST_SHARE = 0.4
 _LEAST_DEPTH = 7
+_EVERYWHERE = ("noun.body", "noun.substance")  # Hands and water define no activity.
 _LIGHT_VERBS = {"take", "have", "give"}
 
 
@@ -29,6 +30,16 @@ class _Cover(NamedTuple):
     def is_exact(self) -> bool:
         return not self.extra and not any(link.narrows for link in self.links)
 
+    @property
+    def is_sure(self) -> bool:
+        """Word for word, in usual senses. One word alone must have few senses to be a kind."""
+        if self.extra or any(
+            link.is_far or (link.narrows and link.is_literal) for link in self.links
+        ):
+            return False
+        first, *rest = self.links
+        return bool(rest) or not (first.narrows and is_ambiguous(first.by[0].token.lemma))
+
     def verdict(self, relation: Relation) -> Verdict:
         weight = sum(link.term.weight for link in self.links)
         met = sum(link.strength * link.term.weight for link in self.links)
@@ -37,9 +48,11 @@ class _Cover(NamedTuple):
         return Verdict(relation, met / (weight + unmet), evidence)
 
 
-def compare(name: Reading, other: Reading) -> Verdict | None:
-    """How `name` stands to `other`."""
+def compare(name: Reading, other: Reading, word_for_word: bool) -> Verdict | None:
+    """How `name` stands to `other`. With `word_for_word`, neither may say more than the other."""
     within, around = _cover(other, name), _cover(name, other)
+    if word_for_word:
+        within, around = (cover if cover and cover.is_sure else None for cover in (within, around))
     exact = [cover for cover in (within, around) if cover and cover.is_exact]
     if within and around and not exact:
         exact = [within, around]
@@ -49,7 +62,9 @@ def compare(name: Reading, other: Reading) -> Verdict | None:
         return within.verdict("narrower")
     if around:
         return around.verdict("broader")
-    return _same_verb(name, other) or _within_one_sport(name, other) or _related(name, other)
+    if word_for_word:
+        return _same_verb(name, other) or share_object(name, other)
+    return _same_verb(name, other) or _related(name, other)
 
 
 def compare_with_object(name: Reading, picture: Reading) -> Verdict | None:
@@ -65,6 +80,19 @@ def compare_with_object(name: Reading, picture: Reading) -> Verdict | None:
     return None
 
 
+def share_object(name: Reading, other: Reading) -> Verdict | None:
+    """All that WordNet may add for two activities that the lexicon knows."""
+    lightest = min(sum(term.weight for term in one.terms) for one in (name, other))
+    things = [] if name.fields or other.fields else [term for term in name.terms if term.is_object]
+    for term in (thing for thing in things if thing.kind not in _EVERYWHERE):
+        share = term.weight / lightest
+        if share >= _LEAST_SHARE and any(
+            by.is_object and same_word(term, by) for by in other.terms
+        ):
+            return Verdict("related", min(share, 1) / 3, f"both involve {term.text}")
+    return None
+
+
 def _leading(thing: Term) -> set[str]:
     return {*thing.keys, *thing.parts[:1]}
 
@@ -74,17 +102,15 @@ def _cover(general: Reading, specific: Reading) -> _Cover | None:
         return None  # Only one term may be met in a less usual sense.
     found = {term: firm_link(term, general, specific) for term in general.terms}
     missing = [term for term, link in found.items() if link is None]
-    if missing and (len(found) == 1 or len(missing) > 2):
+    if missing and (len(found) == 1 or len(missing) > 1):
         return None
-    for term in missing:
-        found[term] = defined_link(term, general, specific)
     links = [link for link in found.values() if link]
     used = {by for link in links for by in link.by}
-    if links and len(links) == len(found) - 1:
-        [term] = [term for term in missing if not found[term]]
+    if missing:
+        [term] = missing
         link = wider_link(term, [by for by in specific.terms if by not in used])
         # Two guesses make no match: a kind of the object needs a synonym of the verb.
-        is_anchored = any(one.is_literal or one.is_defined for one in links)
+        is_anchored = any(one.is_literal for one in links)
         if link and (is_anchored or (term.role != "thing" and not link.narrows)):
             links.append(link)
             used.update(link.by)
@@ -104,8 +130,6 @@ def _keeps_its_sense(general: Reading, specific: Reading, cover: _Cover) -> bool
     says_more = cover.extra or any(link.narrows and link.is_literal for link in cover.links)
     if says_more and not all(firm_link(field, general, specific) for field in general.fields):
         return False
-    if cover.extra and any(link.is_defined for link in cover.links):
-        return False
     if len(general.terms) > 1:
         literal = [link for link in cover.links if link.is_literal]
         agree = all(_roles_agree(link, specific) for link in literal)
@@ -124,14 +148,8 @@ def _keeps_its_sense(general: Reading, specific: Reading, cover: _Cover) -> bool
         return _roles_agree(link, specific)
     if all(one.keys <= _LIGHT_VERBS for one in deeds):
         return True
-    if term.role == "open" and link.is_literal:
-        is_deed = not term.senses or term.kind == "noun.act"
-        if is_deed or all(one.role == "deed" for one in deeds):
-            return True
-    # To ride or fly a thing is to use it, but to mend it is another activity.
-    moves = all(any(s.kind == "verb.motion" for s in one.wider_senses(1)) for one in deeds)
-    is_gear = by.kind == "noun.artifact" and by.weight > TELLING
-    return (general.is_played and link.is_literal) or (moves and is_gear)
+    is_deed = not term.senses or term.kind == "noun.act" or all(one.role == "deed" for one in deeds)
+    return term.role == "open" and link.is_literal and is_deed
 
 
 def _has_another_object(specific: Reading, cover: _Cover) -> bool:
@@ -160,26 +178,6 @@ def _same_verb(name: Reading, other: Reading) -> Verdict | None:
                 words = f"{name.terms[0].text} = {other.terms[0].text}"
                 return Verdict("same", 0.6, f"{words}: {sense.name}")
     return None
-
-
-def _within_one_sport(name: Reading, other: Reading) -> Verdict | None:
-    """Two parts of one sport are related if both are known moves, and in doubt they overlap."""
-    for term in name.everything:
-        for by in other.everything:
-            if term.sport and term.sport is by.sport and not (term.acts and by.acts):
-                if not term.sport.is_one_sport:
-                    continue
-                if _has_move(name, term) and _has_move(other, by):
-                    return Verdict("related", 0.5, f"two parts of {term.sport.name}")
-                if term in name.terms or by in other.terms:
-                    doubt = f"both are within {term.sport.name}, and may be the same part of it"
-                    return Verdict("narrower", 0.3, doubt)
-    return None
-
-
-def _has_move(reading: Reading, sport: Term) -> bool:
-    rest = [term for term in reading.terms if term is not sport]
-    return any(term.acts or any(sport.sport in s.fields for s in term.senses) for term in rest)
 
 
 def _related(name: Reading, other: Reading) -> Verdict | None:

@@ -23,11 +23,11 @@ class Link(NamedTuple):
         return self.strength >= _PART
 
     @property
-    def is_defined(self) -> bool:
-        return self.strength == _DEFINED
+    def is_far(self) -> bool:
+        return self.strength == _WIDER
 
 
-_WORD, _PART, _SYNONYM, _KIND, _DEFINED, _WIDER = 1.0, 0.95, 0.9, 0.8, 0.7, 0.6
+_WORD, _PART, _SYNONYM, _KIND, _WIDER = 1.0, 0.95, 0.9, 0.8, 0.6
 
 
 def firm_link(term: Term, own: Reading, other: Reading) -> Link | None:
@@ -66,31 +66,6 @@ def _kind_link(term: Term, by: Term, other: Reading) -> Link | None:
                 one.sport for one in other.everything if one is not by
             ):
                 return Link(term, (by,), _KIND, True, f"{sense.name} is a term of {wide.name}")
-        if term.acts and sense.genus in term.keys:
-            return Link(term, (by,), _KIND, True, f'{sense.name} is "{sense.definition}"')
-        for head, lemma in sense.sport_heads.items():
-            if term.sport and head in term.keys and term.sport.parents == sense.parents:
-                return Link(term, (by,), _KIND, True, f"{sense.name} is also called {lemma}")
-    return None
-
-
-def defined_link(term: Term, own: Reading, other: Reading) -> Link | None:
-    """By a definition that has the name's other words too: a lawn is "mowed grass"."""
-    for by in other.terms if not term.aliases.isdisjoint(other.clues) else ():
-        for sense in by.senses[:3]:
-            said = sense.defining_stems
-            if term.aliases.isdisjoint(said):
-                continue
-            rest = [one for one in own.terms if one is not term]
-            if by.acts or not other.acts:
-                holds = all(not one.aliases.isdisjoint(said | _words(by)) for one in rest)
-            else:
-                # That a ball is thrown does not say what this name does with one.
-                deeds = [one for one in (*own.terms, *other.terms) if one.acts]
-                holds = not term.acts and any(not one.keys.isdisjoint(said) for one in deeds)
-            if holds:
-                shown = f'{term.text} in {sense.name}, "{sense.definition}"'
-                return Link(term, (by,), _DEFINED, True, shown)
     return None
 
 

@@ -3,8 +3,8 @@
 from functools import cache
 from typing import NamedTuple
 
-from fpad_bench.overlap.matcher.senses import Sense, sense_at, senses_of, sports_of
-from fpad_bench.overlap.matcher.terms import DEEDS, THINGS, Reading, Role, Term
+from fpad_bench.overlap.matcher.senses import DEEDS, THINGS, Sense, sense_at, senses_of, sports_of
+from fpad_bench.overlap.matcher.terms import Reading, Role, Term
 from fpad_bench.overlap.matcher.tokens import Token, Wording, wordings
 from fpad_bench.overlap.matcher.words import (
     FILLERS,
@@ -12,7 +12,6 @@ from fpad_bench.overlap.matcher.words import (
     HANDLING,
     base_form,
     is_gerund,
-    is_known,
     root_noun,
     stem,
 )
@@ -38,14 +37,6 @@ def object_reading(name: str, offset: int) -> Reading:
     return Reading((Term(token, "thing", (sense_at("n", offset),)),))
 
 
-def is_understood(name: str) -> bool:
-    """Whether WordNet knows a word of the name, and the name is no code such as "class 12"."""
-    words = [word for one in readings(name) for term in one.terms for word in term.token.words]
-    lemmas = [term.token.lemma for one in readings(name) for term in one.terms]
-    numbered = any(character.isdigit() for character in name) and len(set(words)) <= 2
-    return not numbered and any(len(word) > 2 and is_known(word) for word in words + lemmas)
-
-
 def _read(wording: Wording) -> Reading:
     tokens, places = _without_place(wording.tokens)
     tokens = [token for token in tokens if token.lemma not in FUNCTION_WORDS] or tokens
@@ -68,7 +59,7 @@ def _read(wording: Wording) -> Reading:
         terms.append(_term(token, role, others, place))
     setting = [_term(token, "thing", set(), _Place()) for token in qualifiers + places]
     excluded = frozenset(map(stem, wording.excluded)) - FUNCTION_WORDS
-    return Reading(tuple(terms), tuple(setting), excluded, filler == "play")
+    return Reading(tuple(terms), tuple(setting), excluded)
 
 
 def _without_place(tokens: list[Token]) -> tuple[list[Token], list[Token]]:
@@ -135,9 +126,7 @@ def _noun_senses(
     if follows_verb:
         return [sense for sense in nouns if sense.kind in THINGS][:1] + senses, []
     # Beside other words, a rare sporting sense is unlikely: "draw sword" is no poker.
-    deeds = [sport for sport in sports if alone or sport in nouns] or [
-        sense for sense in nouns if sense.kind in DEEDS
-    ]
+    deeds = sports if alone and sports else [s for s in nouns if s.kind in DEEDS and not s.is_sport]
     derived = [form for sense in nouns[:1] if sense.kind in _DOINGS for form in sense.derived]
     verbs = senses_of(verb, "v", 1) or [
         form for form in derived if form.is_verb and _has_root(form, noun)

@@ -6,8 +6,12 @@ from functools import cache, cached_property
 from nltk.corpus.reader.wordnet import Synset
 
 from fpad_bench.overlap.matcher.wordnet import wordnet
-from fpad_bench.overlap.matcher.words import FUNCTION_WORDS, base_form, is_gerund, stem
 
+DEEDS = ("noun.act", "noun.event")
+THINGS = tuple(
+    f"noun.{kind}"
+    for kind in ("artifact", "animal", "food", "plant", "body", "object", "substance")
+)
 _MAX_STEPS = 3
 _MAX_KINDS = 40
 _LEAST_DEPTH = 5
@@ -72,30 +76,6 @@ class Sense:
         lemmas = self.synset.lemmas()
         forms = {form.synset() for one in lemmas for form in one.derivationally_related_forms()}
         return sorted(map(_sense_of, forms), key=lambda sense: sense.name)
-
-    @cached_property
-    def definition(self) -> str:
-        return self.synset.definition().split(";")[0]
-
-    @cached_property
-    def defining_stems(self) -> frozenset[str]:
-        """The words of the definition, without its asides and comparisons."""
-        text = re.sub(r"\(.*?\)|\b(resembl|similar|like|as if).*", " ", self.definition.lower())
-        words = set(re.findall(r"[a-z]+", text)) - FUNCTION_WORDS
-        verbs = (base_form(word, "v") for word in words if word.endswith(("ed", "n")))
-        return frozenset(map(stem, words | set(filter(None, verbs))))
-
-    @cached_property
-    def sport_heads(self) -> dict[str, str]:
-        """A sport's longer names by their last word: pool is "pocket billiards"."""
-        lemmas = self.synset.lemma_names() if self.is_sport else []
-        return {stem(lemma.rpartition("_")[2]): lemma for lemma in lemmas if "_" in lemma}
-
-    @cached_property
-    def genus(self) -> str:
-        """The deed that its definition opens with: jogging is "running at a jog trot"."""
-        first = self.definition.partition(" ")[0]
-        return stem(first) if self.kind == "noun.act" and is_gerund(first) else ""
 
     def is_a(self, *names: str) -> bool:
         return any(sense.name in names for sense in (self, *self.ancestors))

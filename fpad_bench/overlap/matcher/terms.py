@@ -5,10 +5,9 @@ from functools import cached_property
 from itertools import chain
 from typing import Literal
 
-from fpad_bench.overlap.matcher.senses import Sense, senses_of
+from fpad_bench.overlap.matcher.senses import DEEDS, THINGS, Sense, senses_of
 from fpad_bench.overlap.matcher.tokens import Token
 from fpad_bench.overlap.matcher.words import (
-    TELLING,
     base_form,
     halves,
     is_gerund,
@@ -18,11 +17,6 @@ from fpad_bench.overlap.matcher.words import (
     telling,
 )
 
-DEEDS = ("noun.act", "noun.event")
-THINGS = tuple(
-    f"noun.{kind}"
-    for kind in ("artifact", "animal", "food", "plant", "body", "object", "substance")
-)
 _USUAL_SENSES = 4
 
 Clue = str | Sense
@@ -58,7 +52,7 @@ class Term:
         initial = [f"{self.spelling[:2]}?"] * self.is_foreign
         return frozenset(
             (
-                *self.aliases,
+                *self.keys,
                 *self.parts,
                 *chain(*self.spellings_apart),
                 *self.kinds,
@@ -85,15 +79,6 @@ class Term:
         return frozenset({key.removesuffix("e") if len(key) > 5 else key for key in joined}) | set(
             map(stem, guesses)
         )
-
-    @cached_property
-    def aliases(self) -> frozenset[str]:
-        """Its keys, and for a thing its synonyms': a definition says "bicycle", not "bike"."""
-        things = [sense for sense in self.senses if sense.kind in THINGS]
-        names = (name for sense in things for name in sense.synset.lemma_names() if name.isalpha())
-        return self.keys | {
-            stem(name) for name in names if self.role == "thing" and telling(name) > TELLING
-        }
 
     @cached_property
     def parts(self) -> tuple[str, ...]:
@@ -160,7 +145,6 @@ class Reading:
     terms: tuple[Term, ...]
     setting: tuple[Term, ...] = ()
     excluded: frozenset[str] = frozenset()
-    is_played: bool = False
 
     @cached_property
     def everything(self) -> tuple[Term, ...]:
@@ -182,7 +166,7 @@ class Reading:
         """What it says, and what that implies."""
         clues = set(self.said)
         for sense in (sense for term in self.everything for sense in term.senses):
-            clues.update(sense.near_ancestors, sense.defining_stems, sense.sport_heads)
+            clues.update(sense.near_ancestors)
         return clues
 
     @cached_property

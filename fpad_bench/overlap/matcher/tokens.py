@@ -40,12 +40,11 @@ class Wording(NamedTuple):
 
 
 def wordings(name: str) -> list[Wording]:
-    text = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    asides = [_words(aside) for aside in _BRACKETS.findall(text)]
+    asides = [words_of(aside) for aside in _BRACKETS.findall(name)]
     qualifiers = [token for words in asides if words[:1] != ["not"] for token in _join(words)]
     excluded = [word for words in asides if words[:1] == ["not"] for word in words[1:]]
     found = []
-    for words in _alternatives(_words(_BRACKETS.sub(" ", text)) or _words(text)):
+    for words in _alternatives(words_of(_BRACKETS.sub(" ", name)) or words_of(name)):
         found.append(_join(words))
         # "Riding horse" is a kind of horse, but also just what it says.
         found.append(_join(words, keep_verbs=True))
@@ -53,7 +52,8 @@ def wordings(name: str) -> list[Wording]:
     return [Wording(tokens, qualifiers, excluded) for tokens in unique]
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
+    text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
     text = _CAMEL_JOINT.sub(" ", text).casefold().replace("/", " or ").replace("&", " and ")
     return re.findall(r"[^\W_]+", re.sub(r"['\u2019](s\b)?", "", text))
 

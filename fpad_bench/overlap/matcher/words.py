@@ -19,6 +19,7 @@ FUNCTION_WORDS = frozenset(
 HANDLING = frozenset({"play", "use"})
 FILLERS = HANDLING | {"do", "get", "go", "perform", "practic", "practis"}
 TELLING = 0.5  # The weight of a word with seven senses.
+_AMBIGUOUS = 6
 _SHORTEST_MISSPELLING = 6
 
 
@@ -45,7 +46,7 @@ def is_gerund(word: str) -> bool:
     if not word.endswith("ing"):
         return False
     verb = base_form(word, "v")
-    return verb != word if verb else len(word) > 6
+    return verb != word if verb else len(word) > 6 and not word.endswith("thing")
 
 
 @cache
@@ -71,8 +72,17 @@ def root_noun(gerund: str) -> str | None:
 
 def telling(word: str) -> float:
     """1 for a word with one sense or none, falling towards 0 as the senses multiply."""
-    senses = sum(sense_count(base_form(word, pos) or "", pos) for pos in "nv")
-    return 1 / (1 + math.log(max(senses, 1)) / 2)
+    return 1 / (1 + math.log(max(_senses(word), 1)) / 2)
+
+
+def is_ambiguous(word: str) -> bool:
+    """Whether it has too many senses to stand for one activity without context, as "bridge" has."""
+    return _senses(word) >= _AMBIGUOUS
+
+
+@cache
+def _senses(word: str) -> int:
+    return sum(sense_count(base_form(word, pos) or "", pos) for pos in "nv")
 
 
 @cache
