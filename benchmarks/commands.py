@@ -2,7 +2,7 @@
 
 python benchmarks/commands.py DATA_ROOT [COMMAND...]
 
-DATA_ROOT needs THUMOS14 with features, and ActivityNet 1.3's annotations. Every measurement is a
+DATA_ROOT needs the annotations of THUMOS14 and ActivityNet 1.3. Every measurement is a
 new process with an empty cache; a call's time leaves out the start of Python.
 """
 
@@ -67,16 +67,24 @@ def cases() -> Iterator[Case]:
         Path("p.json").write_text(json.dumps({"results": {one.id: rows for one in episodes}}))
         words = "score --episodes e.json --predictions p.json"
         yield Case(f"episodes, {size}", words, "score_episodes('e.json', 'p.json')")
-    for model, name in (
-        ("sliding-window", "thumos14"),
-        ("blind", "activitynet13"),
-        ("fpad", "thumos14"),
-        ("dense", "thumos14"),
+    for model, name, track in (
+        ("sliding-window", "thumos14", "five-way"),
+        ("fpad", "thumos14", "five-way"),
+        ("dense", "thumos14", "five-way"),
+        ("dense", "thumos14", "one-way"),
+        ("dense", "thumos14", "zero-shot"),
+        ("blind", "activitynet13", "five-way"),
+        ("blind", "activitynet13", "one-way"),
+        ("blind", "activitynet13", "zero-shot"),
     ):
-        words = f"run --model {model} --dataset {name}"
-        yield Case(f"`{model}` on {name}", words, f"run('{model}', '{name}')")
+        features = "reference" if name == "thumos14" else None
+        words = f"run --model {model} --dataset {name} --track {track}"
+        words += f" --features {features}" if features else ""
+        call = f"run('{model}', '{name}', track='{track}', features={features!r})"
+        yield Case(f"`{model}`, {name}, {track}", words, call)
     for seeds in ([0], [*range(8)]):
-        Path("plan.toml").write_text(f'methods = "blind"\ndatasets = "thumos14"\nseeds = {seeds}')
+        plan = f'methods = "blind"\ndatasets = "thumos14"\nfeatures = "reference"\nseeds = {seeds}'
+        Path("plan.toml").write_text(plan)
         yield Case(f"{len(seeds)} × `blind`", "sweep plan.toml", "sweep('plan.toml')")
     for folder in (REPORTS / "activitynet12", REPORTS):
         size = f"{len(list(folder.rglob('*shot-seed*.json')))} results"

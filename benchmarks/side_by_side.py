@@ -2,7 +2,7 @@
 
 python benchmarks/side_by_side.py DATA_ROOT [PART...]
 
-DATA_ROOT needs THUMOS14 with features, and ActivityNet 1.3's annotations.
+DATA_ROOT needs ActivityNet 1.3's annotations.
 """
 
 import json
@@ -91,7 +91,7 @@ def activitynet(work: Path) -> None:
 
 
 def thumos14(work: Path) -> None:
-    tester = tester_of(prepare(RunSpec(model="fpad", dataset="thumos14")))
+    tester = tester_of(prepare(RunSpec(model="fpad", dataset="thumos14", features="reference")))
     ours, predictions = timed(tester.predict)
     theirs, apart = timed(lambda: [tester.from_scratch(number) for number in range(1000)])
     found, score = predictions
@@ -112,7 +112,9 @@ def start(work: Path) -> None:
 
 def sweep(work: Path) -> None:
     plan = work / "plan.toml"
-    plan.write_text('methods = "fpad"\ndatasets = "thumos14"\nseeds = [0, 1, 2, 3]\n')
+    plan.write_text(
+        'methods = "fpad"\ndatasets = "thumos14"\nfeatures = "reference"\nseeds = [0, 1, 2, 3]\n'
+    )
 
     def seconds(jobs: int, *pinned: str) -> float:
         words = ("sweep", plan, "--jobs", jobs, "--out", work / f"results{jobs}")
