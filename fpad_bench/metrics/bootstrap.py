@@ -11,7 +11,7 @@ from fpad_bench.metrics.segments import Floats, Indices
 
 REPLICATES = 1000
 _POISSON_CDF = np.cumsum(np.exp(-1) / np.cumprod([1, *range(1, 12)]))
-_BLOCK_CELLS = 1 << 18
+_BLOCK_VALUES = 1 << 18
 
 Weights = NDArray[np.float32]
 
@@ -51,25 +51,25 @@ def episode_replicates(
 
 
 def pooled_replicates(
-    matched: MatchedEpisodes, video: Indices, weights: Weights, threshold: int
+    matched: MatchedEpisodes, video: Indices, weights: Weights, *thresholds: int
 ) -> Floats:
-    """As if each video's episodes were repeated as often as it is drawn.
+    """The mean over `thresholds`, with each video's episodes repeated as often as it is drawn.
 
     A class that loses all its instances keeps its observed AP: to drop it would add the spread
     between classes, which are fixed.
     """
     found, truth, hits = matched.found, matched.truth, matched.hits
-    is_hit = np.zeros(len(matched.order), bool)
-    is_hit[hits.found[hits.threshold == threshold]] = True
-    is_hit, found_video = is_hit[matched.order], video[found.video[matched.order]]
+    is_hit = np.zeros((len(thresholds), len(matched.order)), bool)
+    for row, threshold in zip(is_hit, thresholds, strict=True):
+        row[hits.found[hits.threshold == threshold]] = True
     found_class = matched.offered[found.video, found.label][matched.order]
     truth_class = matched.offered[truth.video, truth.label]
     # The last column, of ones, gives the observed AP.
     weights = np.column_stack([weights, np.ones(len(weights), np.float32)])
     per_class = []
     for label in np.unique(truth_class):
-        rows = np.flatnonzero(found_class == label)
-        area = _areas(found_video[rows], is_hit[rows], weights)
+        rows = matched.order[found_class == label]
+        area = _mean_areas(video[found.video[rows]], is_hit[:, rows], weights)
         held = np.bincount(video[truth.video[truth_class == label]], minlength=len(weights))
         instances = held[held > 0] @ weights[held > 0]
         ap = area / np.maximum(instances, 1)
@@ -77,10 +77,13 @@ def pooled_replicates(
     return np.mean(per_class, axis=0)
 
 
-def _areas(video: Indices, is_hit: NDArray[np.bool_], weights: Weights) -> Floats:
-    """For one ranking, the sum of interpolated precision over its hits, in each replicate."""
+def _mean_areas(video: Indices, is_hit: NDArray[np.bool_], weights: Weights) -> Floats:
+    """For one ranking, the sum of interpolated precision over its hits, in each replicate.
+
+    `is_hit` has a row for each threshold. They share the count of what stands before each hit.
+    """
     area = np.zeros(weights.shape[1])
-    at = np.flatnonzero(is_hit)
+    at = np.flatnonzero(is_hit.any(axis=0))
     if not len(at):
         return area
     used, video = np.unique(video[: at[-1] + 1], return_inverse=True)
@@ -88,11 +91,13 @@ def _areas(video: Indices, is_hit: NDArray[np.bool_], weights: Weights) -> Float
     next_hit = np.searchsorted(at, np.arange(len(video)))
     since_last_hit = np.bincount(next_hit * len(used) + video, minlength=len(at) * len(used))
     seen = since_last_hit.reshape(len(at), -1).cumsum(axis=0, dtype=np.float32)
-    step = max(_BLOCK_CELLS // len(at), 1)
+    step = max(_BLOCK_VALUES // len(at), 1)
     for first in range(0, len(area), step):
         block = weights[:, first : first + step]
-        gained = block[video[at]]
-        precision = gained.cumsum(axis=0) / np.maximum(seen @ block, 1)
-        interpolated = np.maximum.accumulate(precision[::-1], axis=0)[::-1]
-        area[first : first + step] = (interpolated * gained).sum(axis=0, dtype=np.float64)
-    return area
+        before = np.maximum(seen @ block, 1)
+        for own in is_hit[:, at]:
+            gained = block[video[at[own]]]
+            precision = gained.cumsum(axis=0) / before[own]
+            interpolated = np.maximum.accumulate(precision[::-1], axis=0)[::-1]
+            area[first : first + step] += (interpolated * gained).sum(axis=0, dtype=np.float64)
+    return area / len(is_hit)

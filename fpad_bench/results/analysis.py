@@ -75,15 +75,14 @@ def assess(record: Record, ranking_tiou: Sequence[float] = (TIOU,)) -> Assessmen
     matched = match_episodes(record.offered, record.truth, predictions)
     names, video = np.unique(record.queries, return_inverse=True)
     resampling = matched, video, bootstrap.resampling_weights(names.tolist())
-    pooled = {
-        tiou: bootstrap.pooled_replicates(*resampling, THRESHOLDS.index(tiou))
-        for tiou in {TIOU, *ranking_tiou}
-    }
-    ranked = np.mean([pooled[tiou] for tiou in ranking_tiou], axis=0)
+    ranked = None
+    if tuple(ranking_tiou) != (TIOU,):
+        thresholds = map(THRESHOLDS.index, ranking_tiou)
+        ranked = _packed(bootstrap.pooled_replicates(*resampling, *thresholds))
     analysis = Analysis(
         videos=len(np.unique(video[record.truth.video])),
-        pooled=_packed(pooled[TIOU]),
-        ranked=_packed(ranked) if len(pooled) > 1 else None,
+        pooled=_packed(bootstrap.pooled_replicates(*resampling, _THRESHOLD)),
+        ranked=ranked,
         episode=_packed(bootstrap.episode_replicates(*resampling, _THRESHOLD)),
         errors=count_errors(matched, _THRESHOLD),
         examples=[_example(record, matched, predictions.score, n) for n in _shown(record)],

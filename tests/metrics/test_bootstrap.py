@@ -27,6 +27,7 @@ def test_a_replicate_equals_scoring_with_the_episodes_repeated():
     weights = bootstrap.resampling_weights([f"video {n}" for n in range(16)], 5)
     pooled = bootstrap.pooled_replicates(matched, video, weights, AT_HALF)
     episode = bootstrap.episode_replicates(matched, video, weights, AT_HALF)
+    averaged = bootstrap.pooled_replicates(matched, video, weights, 0, 6, 11)
 
     for replicate in range(5):
         copies = np.repeat(np.arange(40), weights[video, replicate].astype(int))
@@ -36,6 +37,8 @@ def test_a_replicate_equals_scoring_with_the_episodes_repeated():
             offered[copies], truth.take(t)._replace(video=new), predictions, "abc"
         )
         assert pooled[replicate] == pytest.approx(plain.pooled.at(0.5), abs=1e-6)
+        expected = plain.pooled.mean_over([0.3, 0.7, 0.95])
+        assert averaged[replicate] == pytest.approx(expected, abs=1e-6)
         assert episode[replicate] == pytest.approx(plain.episode.at(0.5), abs=1e-6)
 
 
