@@ -1,4 +1,4 @@
-"""The figures in docs/overlap.md. `pytest -s` prints them."""
+"""The figures in docs/matcher.md. `pytest -s` prints them."""
 
 import csv
 import tomllib
@@ -25,6 +25,15 @@ def errors(truth, vocabulary):
     return len(missed), len(flagged)
 
 
+def test_a_fresh_list_in_other_data_sets_styles():
+    fresh = tomllib.loads(Path(__file__).with_name("fresh.toml").read_text("utf-8"))
+    truth = dict.fromkeys(fresh["overlapping"], True) | dict.fromkeys(fresh["clean"], False)
+    assert (sum(truth.values()), len(truth)) == (90, 150)
+    missed, flagged = errors(truth, fresh["vocabulary"])
+    assert missed <= 2
+    assert flagged <= 1
+
+
 @pytest.mark.parametrize("spelling", ["class", "name_in_source"])
 def test_truze(real_data, spelling):
     text = (real_data / "overlap" / "truze_ucf101_vs_kinetics400.tsv").read_text()
@@ -32,20 +41,20 @@ def test_truze(real_data, spelling):
     truth = {row[spelling]: row["overlaps"] == "1" for row in rows if row["class"] not in DOUBTFUL}
     assert (sum(truth.values()), len(truth)) == (70, 92)
     missed, flagged = errors(truth, "kinetics400")
-    assert missed <= 5
+    assert missed <= 2
     assert flagged <= 3
 
 
 @pytest.mark.parametrize(
     ("classes", "vocabulary", "measured"),
     [
-        ("hmdb51", "kinetics700", (2, 3)),
-        ("ucf101", "sports1m", (9, 2)),
-        ("ucf101", "activitynet13", (5, 2)),
-        ("kinetics600", "kinetics400", (16, 2)),
+        ("hmdb51", "kinetics700", (0, 0)),
+        ("ucf101", "sports1m", (1, 2)),
+        ("ucf101", "activitynet13", (1, 0)),
+        ("kinetics600", "kinetics400", (3, 1)),
     ],
 )
-def test_held_out_lists_get_no_worse(classes, vocabulary, measured):
+def test_built_in_lists_get_no_worse(classes, vocabulary, measured):
     truth = {name: bool(match) for name, match in HELD_OUT[classes][vocabulary].items()}
     missed, flagged = errors(truth, vocabulary)
     assert missed <= measured[0]

@@ -34,7 +34,9 @@ def test_a_name_stands_once():
 
 def test_links_lead_to_entries_and_never_in_a_circle():
     for activity in activities().values():
-        assert {*activity.kind_of, *activity.related} <= activities().keys(), activity.name
+        assert {*activity.kind_of, *activity.move_of, *activity.related} <= activities().keys(), (
+            activity.name
+        )
         assert activity not in activity.ancestors
 
 

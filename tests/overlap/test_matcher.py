@@ -53,6 +53,8 @@ def judged(name, other):
         ("c012 Someone is sneezing in bed", "narrower", "sneezing"),
         ("Pushing a box", "narrower", "Pushing something from left to right"),
         ("Dancing at a wedding", "broader", "tango dancing"),
+        ("VolleyballSpiking", "narrower", "Playing beach volleyball"),
+        ("CricketBowling", "related", "CricketShot"),
         ("Kickflip", "related", "Ollie"),
         ("Tuning a guitar", "related", "playing guitar"),
         ("HighJump", "related", "decathlon"),

@@ -16,6 +16,7 @@ class Activity(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_
     theme: str = ""
     scope: Literal["activity", "family", "verb"] = "activity"
     kind_of: tuple[str, ...] = ()
+    move_of: tuple[str, ...] = ()
     names: tuple[str, ...] = ()
     kinds: tuple[str, ...] = ()
     alone: tuple[str, ...] = ()
@@ -23,13 +24,21 @@ class Activity(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_
     related: tuple[str, ...] = ()
 
     @cached_property
+    def parents(self) -> list["Activity"]:
+        return [activities()[name] for name in self.move_of + self.kind_of]
+
+    @cached_property
     def ancestors(self) -> dict["Activity", int]:
-        """All that it is a kind of, with the number of steps up to each."""
-        found = {activities()[name]: 1 for name in self.kind_of}
-        for parent in list(found):
+        """All that it is a kind or a move of, with the number of steps up to each."""
+        found = dict.fromkeys(self.parents, 1)
+        for parent in self.parents:
             for ancestor, steps in parent.ancestors.items():
                 found.setdefault(ancestor, steps + 1)
         return found
+
+    def is_kind_of(self, name: str) -> bool:
+        """Futsal is a kind of soccer, but a penalty is not."""
+        return any(up == name or activities()[up].is_kind_of(name) for up in self.kind_of)
 
 
 class WordLists(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

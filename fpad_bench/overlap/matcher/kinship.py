@@ -8,7 +8,7 @@ from fpad_bench.overlap.matcher.mentions import Mention
 from fpad_bench.overlap.matcher.sentences import key_of
 
 _STEP = 0.9  # What is left of the score with each step up the lexicon.
-_RELATED = 0.5
+_MOVE, _RELATED = 0.6, 0.5
 _ONLY_A_KIND = 0.9  # The score of a name that is a listed kind, word for word.
 
 
@@ -23,6 +23,10 @@ def relate(own: Mention, other: Mention) -> Verdict | None:
         return Verdict("narrower", score * _STEP ** _steps(own, other), _path(own, other))
     if _includes(own, other):
         return Verdict("broader", score * _STEP ** _steps(other, own), _path(other, own))
+    if evidence := _move_in(own, other):
+        return Verdict("narrower", score * _MOVE, evidence)
+    if evidence := _move_in(other, own):
+        return Verdict("broader", score * _MOVE, evidence)
     evidence = _connection(own.activity, other.activity)
     return Verdict("related", score * _RELATED, f"lexicon: {evidence}") if evidence else None
 
@@ -50,6 +54,15 @@ def _includes(wide: Mention, narrow: Mention) -> bool:
     return is_open and wide.activity in narrow.activity.ancestors
 
 
+def _move_in(move: Mention, kind: Mention) -> str | None:
+    """A sport's moves are seen in each of its kinds: beach volleyball has spikes."""
+    if move.extent == "gear" or kind.extent not in ("whole", "setting"):
+        return None
+    sports = (name for one in (move.activity, *move.activity.ancestors) for name in one.move_of)
+    sport = next(filter(kind.activity.is_kind_of, sports), None)
+    return sport and f"lexicon: {move.activity.name} is a move of {sport}, in any of its kinds"
+
+
 def _steps(narrow: Mention, wide: Mention) -> int:
     return narrow.activity.ancestors.get(wide.activity, 0)
 
@@ -59,8 +72,7 @@ def _path(narrow: Mention, wide: Mention) -> str:
     step = narrow.activity
     while step is not wide.activity:
         names.append(step.name)
-        parents = map(activities().__getitem__, step.kind_of)
-        step = next(up for up in parents if up is wide.activity or wide.activity in up.ancestors)
+        step = next(up for up in step.parents if wide.activity in (up, *up.ancestors))
     return f"lexicon: {' > '.join(dict.fromkeys([*names, step.name]))}"
 
 
