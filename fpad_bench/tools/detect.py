@@ -184,7 +184,7 @@ def _uncovered(rows: Floats) -> Floats:
 
 def _backbone_behind(card: FeatureCard, given: str | Path | None, device: str) -> "Backbone":
     mend = f"The model reads features of {card.backbone}: give those very weights as --backbone."
-    if not given and "/" not in card.backbone:
+    if not given and "/" not in card.backbone and not Path(card.backbone).is_dir():
         raise UserError(mend)
     grid = {"fps": card.fps, "stride": round(card.stride_frames or 1)}
     backbone = load_backbone(with_defaults(given or card.backbone, grid), device)
