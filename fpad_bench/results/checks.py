@@ -146,8 +146,10 @@ def _published_classes(dataset: str, name: str) -> tuple[list[str], list[str]] |
     files: dict[tuple[str, str], Path] = {
         (path.parent.name, path.stem): path for path in published_folder().glob("*/*.json")
     }
-    split = read_split(files[dataset, name]) if (dataset, name) in files else None
-    return split and (split.base, split.novel)
+    if (dataset, name) not in files:
+        return None
+    split = read_split(files[dataset, name])
+    return split.base, split.novel
 
 
 def _close(first: object, second: object) -> bool:

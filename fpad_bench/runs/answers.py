@@ -1,7 +1,8 @@
 """Checking what a method answers, so that a slip is an error and never a score of 0."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.metrics.segments import Floats, Segments
@@ -13,11 +14,12 @@ _TELLING_SEGMENTS = 3
 _LONG_SECONDS = 3
 
 
-def checked_rows(answer: ArrayLike, ways: int, number: int) -> Floats:
+def checked_rows(answer: Any, ways: int, number: int) -> Floats:
     place = f"In episode {number}, `detect` returned"
     if answer is None:
         raise UserError(f"{place} None. Return a list of rows, which may be empty.")
     try:
+        # A torch tensor may be on a GPU, or need gradients.
         rows = np.array(answer.tolist() if hasattr(answer, "detach") else answer, np.float64)
     except (TypeError, ValueError, RuntimeError) as error:
         raise UserError(f"{place} no table of numbers: {error}") from error

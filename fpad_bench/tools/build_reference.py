@@ -63,7 +63,7 @@ def averaged(frames: Rows, duration: float) -> Rows:
     count = round(duration / STRIDE)
     edges = np.arange(count + 1) * len(frames) // count
     sums = np.add.reduceat(frames, edges[:-1])
-    return sums / np.maximum(np.diff(edges), 1)[:, None].astype(np.float32)
+    return np.divide(sums, np.maximum(np.diff(edges), 1)[:, None], dtype=np.float32)
 
 
 def principal_axes(rows: Rows) -> tuple[Rows, Rows]:
