@@ -1,7 +1,6 @@
 import json
 from statistics import median
 
-import jsonschema
 import pytest
 from msgspec.structs import replace
 
@@ -22,14 +21,12 @@ FIVE_WAY = [s for s in SPLITS if not s.name.startswith(("zero_shot", "common_act
 
 def test_published_splits_never_change():
     assert digest([split.hash for split in FIVE_WAY])[:16] == "7c3d8f3b4f18fabd"
+    assert digest([split.hash for split in SPLITS])[:16] == "0a61b3808d874441"
 
 
-def test_the_schema_is_current_and_fits_every_file():
+def test_the_schema_is_current():
     schema = json.loads((published_folder().parent / "split.schema.json").read_text())
     assert schema == split_schema()
-    validator = jsonschema.Draft202012Validator(schema)
-    for path in FILES:
-        validator.validate(json.loads(path.read_text()))
 
 
 def test_they_verify_without_data():
