@@ -25,7 +25,10 @@ def match_activitynet(
     near = np.flatnonzero(overlap >= min(thresholds))
     t, f, overlap = t[near], f[near], overlap[near]
     # Of two instances that fit equally, the earlier one wins, whatever their row order.
-    pairs = np.lexsort((truth.end[t], truth.start[t], -overlap, _ranks(order)[f]))
+    by_time = ranks_in(np.lexsort((truth.end, truth.start)))
+    # Sorts by one integer key are several times faster than one sort by four keys.
+    by_fit = np.unique(-overlap, return_inverse=True)[1] * len(by_time) + by_time[t]
+    pairs = np.argsort(ranks_in(order)[f] * len(f) + ranks_in(np.argsort(by_fit)))
     return _greedy(t[pairs], f[pairs], overlap[pairs] >= np.c_[list(thresholds)])
 
 
@@ -37,11 +40,11 @@ def match_thumos14(
     starts, ends = (truth.start[t], found.start[f]), (truth.end[t], found.end[f])
     # The kit's own formula: it rounds differently from `tiou`, which matters at a threshold.
     overlap = (np.minimum(*ends) - np.maximum(*starts)) / (np.maximum(*ends) - np.minimum(*starts))
-    pairs = np.lexsort((_ranks(order)[f], -overlap, t))
+    pairs = np.lexsort((ranks_in(order)[f], -overlap, t))
     return _greedy(t[pairs], f[pairs], overlap[pairs] > np.c_[list(thresholds)])
 
 
-def _ranks(order: Indices) -> Indices:
+def ranks_in(order: Indices) -> Indices:
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order))
     return ranks

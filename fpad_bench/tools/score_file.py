@@ -19,9 +19,10 @@ from fpad_bench.data.names import subset_role
 from fpad_bench.data.predictions import alignment, read_predictions
 from fpad_bench.data.records import AMBIGUOUS, Detections, Video
 from fpad_bench.data.tables.class_lists import ID
-from fpad_bench.metrics.detection import RULES, score_detections, tie_range
+from fpad_bench.metrics.detection import RULES, scores_and_hits
 from fpad_bench.metrics.scores import THRESHOLDS, Scores
 from fpad_bench.metrics.segments import Floats, Segments
+from fpad_bench.metrics.ties import tie_range
 
 MAX_THRESHOLDS = 100
 _NOTABLE_MAP = 0.001
@@ -115,11 +116,13 @@ def score(
     segments = Segments(video[found.video], label[found.label], found.start, found.end)
     kept = segments.label >= 0
     segments, confidence = segments.take(kept), found.score[kept]
-    scores = score_detections(truth, segments, confidence, classes, thresholds, rule, ambiguous)
+    scores, hits = scores_and_hits(
+        truth, segments, confidence, classes, thresholds, rule, ambiguous
+    )
     if rule == "activitynet":
-        _note_ties(
-            predictions, scores, *tie_range(truth, segments, confidence, thresholds, _NOTABLE_MAP)
-        )
+        extremes = tie_range(truth, segments, confidence, hits, thresholds, _NOTABLE_MAP)
+        if extremes:
+            _note_ties(predictions, scores, *extremes)
     return scores
 
 
@@ -145,7 +148,7 @@ def _frame_rate(videos: Mapping[str, Video], name: str) -> float | None:
 
 def _note_ties(path: Path, scores: Scores, lowest: Floats, highest: Floats) -> None:
     actual = np.array(scores.map)
-    lowest, highest = np.fmin(lowest, actual), np.fmax(highest, actual)
+    lowest, highest = np.minimum(lowest, actual), np.maximum(highest, actual)
     moves = np.maximum(highest - actual, actual - lowest)
     if moves.max() > _NOTABLE_MAP:
         at = moves.argmax()

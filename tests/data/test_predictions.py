@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from fpad_bench.common.errors import UserError
@@ -96,3 +97,9 @@ def test_lines_are_counted_through_cells_of_several_lines(read):
         read("Run 1\n" + HEADER.strip() + ',note\na,1,2,7,1,"one\n# two"\n\nb,x,2,7,1,')
     with pytest.raises(UserError, match="line 2: a quote is never closed"):
         read(HEADER + 'a,1,2,"7,1\nb,1,2,7,1')
+
+
+def test_numbers_keep_every_digit(read):
+    values = (np.random.default_rng(0).random(2000) * 100).tolist()
+    rows = read(HEADER + "".join(f"a,0,{value},x,1\n" for value in values))
+    assert [row[2] for row in rows] == values

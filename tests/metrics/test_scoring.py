@@ -1,11 +1,14 @@
+from itertools import pairwise, permutations
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fpad_bench.metrics.detection import score_detections
+from fpad_bench.metrics.detection import score_detections, scores_and_hits
 from fpad_bench.metrics.episodes import Predictions, episode_metrics
 from fpad_bench.metrics.scores import THRESHOLDS
+from fpad_bench.metrics.ties import tie_range
 from tests.metrics import plain_scorer as plain
 from tests.metrics.plain_scorer import segments
 
@@ -83,3 +86,20 @@ def test_only_the_best_300_of_an_episode_count(misses, expected):
     found = [(0, 0, 5, 6, 1)] * misses + [(0, 0, 0, 1, 0.5)]
     metrics = episode_metrics(OFFERED, segments([(0, 0, 0, 1)]), predictions(found), NAMES)
     assert metrics.episode.at(0.5) == pytest.approx(expected)
+
+
+@given(truths, detections)
+def test_the_range_of_ties_is_that_of_real_orders(truth, found):
+    found, thresholds = found[:5], (0.1, 0.5)
+    arrays = segments(truth), *predictions(found)
+    hits = scores_and_hits(*arrays, NAMES, thresholds, "activitynet", None)[1]
+    orders = [
+        [(*row[:4], -place) for place, row in enumerate(order)]
+        for order in set(permutations(found))
+        if all(first[4] >= second[4] for first, second in pairwise(order))
+    ]
+    possible = [
+        [plain.mean_ap(truth, rows, t, lambda row: row[1]) for t in thresholds] for rows in orders
+    ]
+    for extreme in tie_range(*arrays, hits, thresholds, 0):
+        assert any(np.allclose(extreme, values) for values in possible)

@@ -53,9 +53,10 @@ def read_predictions(
     if json_input.is_json(path, text):
         (found, place), unit = _from_json(path, text), dialect.time_unit or "seconds"
     else:
-        table = Table(
-            parse_sheet(path, text, dialect, _THUMOS14_COLUMNS), dialect, predictions=True
+        sheet = parse_sheet(
+            path, text, dialect, _THUMOS14_COLUMNS, numeric=("start", "end", "score")
         )
+        table = Table(sheet, dialect, predictions=True)
         found, place, unit = _from_table(table), table.sheet.place, table.time_unit
     finite = np.isfinite(found.start) & np.isfinite(found.end) & np.isfinite(found.score)
     faulty = np.flatnonzero(~finite | (found.end < found.start))

@@ -32,31 +32,39 @@ def parse_sheet(
     dialect: Dialect,
     headerless: Sequence[str],
     known_headings: Collection[str] = (),
+    numeric: Sequence[str] = (),
 ) -> Sheet:
     """Read a table with a header or, failing that, with just the `headerless` columns.
 
     The dialect's columns and the `known_headings` mark a header, as the usual headings do.
+    `numeric` names the roles whose columns may be read as numbers at once.
     """
     lines = split_lines(text)
+
+    def below(skipped: int, separator: str, header: list[str]) -> Sheet:
+        roles = candidates(header)
+        columns = [roles[role][0] for role in numeric if role in roles]
+        return read_sheet(path, lines, separator, skipped, header, columns)
+
     sizes = accumulate(len(line) for line in lines[:_WITHIN_LINES])
     top = lines[: len(list(takewhile(lambda size: size <= _WITHIN_CHARACTERS, sizes)))]
     rows = list(_rows(top))
     words = {word_of(str(heading)) for heading in (*dialect.columns.values(), *known_headings)}
     if header := _header(rows, words):
-        return read_sheet(path, lines, header.separator, header.line + 1, header.cells)
+        return below(header.line + 1, header.separator, header.cells)
 
     numbers = [str(dialect.columns.get(role, "")) for role in ("start", "end", "length")]
     times = [int(number) - 1 for number in numbers if number.isdecimal()]
     if first := _first_row(rows, times or [1, 2], None if times else len(headerless)):
         width = max(len(row.cells) for row in rows if row.separator == first.separator)
         names = [str(at + 1) for at in range(width)] if times else list(headerless)
-        return read_sheet(path, lines, first.separator, first.line, names)
+        return below(first.line, first.separator, names)
     if not text.strip():
-        return read_sheet(path, [], " ", 0, list(headerless))
+        return below(0, " ", list(headerless))
     # The widest line may be a header in other words, whose columns a message can then list.
     widest = max(rows, key=lambda row: (row.separator != " ", len(row.cells)), default=None)
     if widest and widest.separator != " " and not any(map(is_number, widest.cells)):
-        return read_sheet(path, lines, widest.separator, widest.line + 1, widest.cells)
+        return below(widest.line + 1, widest.separator, widest.cells)
     raise NoTableError(
         f"{path}: expected a header that names the columns video, start, end and label, or rows "
         f"of just {' '.join(headerless)}. It begins with {text.strip()[:80].splitlines()[0]!r}. "

@@ -1,9 +1,9 @@
-"""The cells of a table, as text, before any column has a meaning."""
+"""The cells of a table, before any column has a meaning."""
 
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -33,7 +33,11 @@ class Sheet(NamedTuple):
         return f"{self.path}, {self.counts} {self.cells.index[row]:,}"
 
     def column(self, at: int) -> list[str]:
-        return self.cells[at].tolist()
+        cells = self.cells[at]
+        return (cells if cells.dtype.kind == "O" else cells.map(str)).tolist()
+
+    def holds_numbers(self, at: int) -> bool:
+        return self.cells[at].dtype.kind in "fiu"
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row's line, and its cells by heading."""
@@ -73,25 +77,37 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def read_sheet(
-    path: Path, lines: list[str], separator: str, skipped: int, header: list[str]
+    path: Path,
+    lines: list[str],
+    separator: str,
+    skipped: int,
+    header: list[str],
+    numeric: Container[int] = (),
 ) -> Sheet:
-    """The rows after the first `skipped` lines, without empty rows, comments and headers."""
+    """The rows after the first `skipped` lines, without empty rows, comments and headers.
+
+    The `numeric` columns skip the step through text, which is slow, if they hold plain numbers.
+    """
     import pandas as pd
 
     width = len(header)
     # pandas holds every row to the width of its first.
     ruler = separator.join("0" * width)
-    body = "\n".join([ruler, *_trimmed(lines[skipped:], separator, width), ""]).encode()
+    body = "\n".join([ruler, *_trimmed(lines[skipped:], separator, width)]).rstrip().encode()
+    # Earlier releases of pandas round the last digit unless they are told not to.
+    version = tuple(map(int, pd.__version__.split(".")[:2]))
+    exact = {"float_precision": "round_trip"} if version < (3, 1) else {}
     try:
         cells = pd.read_csv(
             io.BytesIO(body),
             sep=r"\s+" if separator == " " else separator,
             header=None,
-            dtype=object,
+            dtype={at: object for at in range(width) if at not in numeric},
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=True,
             low_memory=False,
+            **exact,
         )
     except pd.errors.ParserError as error:
         if long := re.search(r"in line (\d+), saw (\d+)", str(error)):
@@ -102,8 +118,8 @@ def read_sheet(
         )
         raise UserError(f"{path}{fault}.") from error
     cells.index += skipped
-    if len(cells) < body.count(b"\n"):
-        cells.index += cells.map(lambda cell: cell.count("\n")).sum(axis=1).cumsum().to_numpy()
+    if len(cells) <= body.count(b"\n"):
+        cells.index += cells.map(lambda cell: str(cell).count("\n")).sum(axis=1).cumsum().to_numpy()
     cells = cells.iloc[1:]
 
     openings = [cell for cell in cells[0].unique() if _bare(cell) in ("", header[0])]
@@ -118,8 +134,8 @@ def read_sheet(
     return Sheet(path, header, cells, lines[:skipped])
 
 
-def _bare(cell: str) -> str:
-    return cell.lstrip("\ufeff").strip()
+def _bare(cell: object) -> str:
+    return str(cell).lstrip("\ufeff").strip()
 
 
 def _trimmed(lines: list[str], separator: str, width: int) -> Iterator[str]:

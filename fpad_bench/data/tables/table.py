@@ -96,6 +96,8 @@ class Table:
         """NaN stands for a missing value, which only an optional column may have."""
         if role not in self.columns:
             return np.full(len(self), np.nan)
+        if self.sheet.holds_numbers(self.columns[role]):
+            return self.sheet.cells[self.columns[role]].to_numpy(np.float64, copy=True)
         cells = self._cells(role)
         if not self._has_commas:
             with suppress(ValueError):
@@ -115,7 +117,7 @@ class Table:
 
     def times(self, optional: bool = False) -> tuple[Floats, Floats]:
         """Starts and ends, in `time_unit`."""
-        cells = chain(self._cells("start"), self._cells("end"))
+        cells = chain(self._cells("start"), self._cells("end")) if self._has(":", "start") else [""]
         if len(self) > 1 and all(re.fullmatch(r"\s*\d+:\d\d:00\s*", cell) for cell in cells):
             raise UserError(
                 f"{self.sheet.place(0)}: every time is a whole minute, as when a spreadsheet takes "
@@ -129,7 +131,7 @@ class Table:
 
     def stated_unit(self, role: str) -> str | None:
         """The unit that a column shows by its cells or its heading."""
-        if ":" in "".join(self._cells(role)):
+        if self._has(":", role):
             return "seconds"
         # A user who names both the column and the unit knows better than the heading.
         overruled = self.dialect.time_unit and role in self.given and role != "duration"
@@ -149,9 +151,13 @@ class Table:
     def _cells(self, role: str) -> list[str]:
         return self.sheet.column(self.columns[role]) if role in self.columns else []
 
+    def _has(self, mark: str, role: str) -> bool:
+        is_text = role in self.columns and not self.sheet.holds_numbers(self.columns[role])
+        return is_text and mark in "".join(self._cells(role))
+
     @cached_property
     def _has_commas(self) -> bool:
-        return any("," in "".join(self._cells(role)) for role in _NUMERIC)
+        return any(self._has(",", role) for role in _NUMERIC)
 
     @cached_property
     def _decimal_mark(self) -> str | None:
@@ -217,11 +223,11 @@ class Table:
         if len(self) < 2 or not {"video", "start"} <= self.columns.keys():
             return
         cells = self.sheet.cells
-        counts = cells[self.columns["video"]].value_counts()
-        first, last = cells[0].iloc[-1], cells[self.columns["video"]].iloc[-1]
+        first, last = str(cells[0].iloc[-1]), str(cells[self.columns["video"]].iloc[-1])
+        alone = (cells[self.columns["video"]] == last).sum() == 1
         word = first if is_number(last) or not last.strip() else last
-        named = _TOTAL.fullmatch(word_of(word)) and (counts[last] == 1 or word != last)
-        if named or (counts[last] == 1 and self._ends_with_sums()):
+        named = _TOTAL.fullmatch(word_of(word)) and (alone or word != last)
+        if named or (alone and self._ends_with_sums()):
             note(f"{self.sheet.place(len(self) - 1)}: left out, as a row of totals.")
             self.sheet = self.sheet._replace(cells=cells.iloc[:-1])
 
