@@ -69,6 +69,10 @@ def read_model(path: Path, device: str) -> tuple[Method, ModelCard]:
     if card.method not in known_methods():
         raise UserError(f"{path}: needs the method {card.method}, which is not installed.")
     _, kind = find_method(card.method)
+    if card.format_version == 1 and card.method == "dense":
+        from fpad_bench.methods.dense.released import ReleasedDense
+
+        kind = ReleasedDense
     if card.revision not in (None, kind.revision):
         raise UserError(
             f"{path}: is of revision {card.revision} of {card.method}, and revision "

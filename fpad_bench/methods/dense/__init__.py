@@ -1,1 +1,1 @@
-"""`dense`: an anchor-free detector over evidence that means the same for every class."""
+"""`dense`: scale-free proposals that know no class, scored by their likeness to each class."""

@@ -1,83 +1,143 @@
-"""`dense`: training on episodes, and detection in a whole query at once."""
+"""`dense`: training on the base videos, and detection in a whole query at once."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn import functional as F
 
-from fpad_bench.methods.dense.decoding import decode
-from fpad_bench.methods.dense.losses import locating_losses, masked_entropy
-from fpad_bench.methods.dense.network import Identifier, Locator, Query, leads
+from fpad_bench.methods.dense import scoring
+from fpad_bench.methods.dense.buffers import BufferSampler
+from fpad_bench.methods.dense.calibration import BaseEpisodes
+from fpad_bench.methods.dense.losses import locating_losses
+from fpad_bench.methods.dense.network import Locator
+from fpad_bench.methods.dense.search import Search, comparable, phase_curves
 from fpad_bench.methods.dense.settings import TEST_SETTINGS, DenseSettings
-from fpad_bench.methods.parts.batches import Batch
+from fpad_bench.methods.dense.timeline import Timeline, unit
+from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
 from fpad_bench.methods.parts.learned import LearnedMethod
 from fpad_bench.methods.parts.prototypes import Prototype, class_means
 from fpad_bench.methods.parts.trunk import Trunk
+from fpad_bench.methods.parts.whitening import whitening_of
+from fpad_bench.metrics.episodes import MOST_DETECTIONS
 from fpad_bench.metrics.segments import Floats
-from fpad_bench.protocol.views import Clip, Task
+from fpad_bench.protocol.views import Clip, Features, Task, TrainingSet
+
+_CLASS_WHITENING_FLOOR = 0.2
+_VIDEOS_FOR_WHITENING = 200
+_CELLS_FOR_WHITENING = 256
+# A class's usual length is a compromise, in which the other classes count as this many supports.
+_PRIOR_SHOTS = 2 / 3
+
+
+class Heads(nn.Module):
+    """All that `dense` learns beside the trunk."""
+
+    def __init__(self, width: int, settings: DenseSettings) -> None:
+        super().__init__()
+        self.locator = Locator(settings)
+        self.register_buffer("class_whitening", torch.eye(width))
+        self.register_buffer("base_log_seconds", torch.zeros(()))
+        self.register_buffer("hit", torch.tensor(scoring.HIT_PRIOR))
+        self.register_buffer("identity", torch.tensor(scoring.IDENTITY_PRIOR))
 
 
 class Dense(LearnedMethod):
     Settings = DenseSettings
     test_settings = TEST_SETTINGS
     inputs = ("features",)
+    zero_shot = True
+    pretrained_on = ()
+    revision = 2
+    description = (
+        "Small networks propose segments at the time scale of each class, and two logistic models "
+        "score them by their likeness to it."
+    )
+    citation = "This benchmark; see CITATION.cff"
+    reproduction = False
+    trunk: FeatureTrunk
 
     def build(self, trunk: Trunk) -> nn.Module:
-        return nn.ModuleDict({"locator": Locator(self.settings), "identifier": Identifier()})
+        return Heads(trunk.pooled_width, self.settings)
 
-    def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
-        """The Locator trains on one present class a buffer, the Identifier on every instance."""
-        maps = self.trunk(batch.buffers)
-        times = torch.arange(maps.shape[2], device=self.device) + 0.5
-        real = batch.real(times).float()
-        query = Query.of(maps, self.trunk.context(maps, batch.classes), real[:, None])
-        supports = F.normalize(self.example_cells(batch.supports).mean(dim=2), dim=-1)
-        classes = F.normalize(supports.mean(dim=1), dim=-1)
+    def losses(self, batch: Any, step: int) -> dict[str, Tensor]:
+        phases = phase_curves(self.trunk, batch.cells, batch.classes)
+        located = self.heads.locator(batch.cells, batch.real, phases, batch.expected)
+        return locating_losses(located, batch.marks, batch.reach, batch.real)
 
-        present = batch.classes_of(torch.ones_like(batch.slots[:, None]))[:, 0].float()
-        slot = (present + torch.rand_like(present)).argmax(dim=1)
-        rows = torch.arange(len(slot), device=self.device)
-        similarity = query.similarity(classes)
-        length = batch.support_lengths.log().mean(dim=1)[slot] - batch.stretches.log()
-        located = self.heads.locator(
-            query, similarity[rows, slot], leads(similarity)[rows, slot], length
-        )
-        truth = batch.truth * (batch.slots == slot[:, None])[..., None]
-        logits = self.heads.identifier(query, located, classes, similarity)
-        covers = batch.covers(times)
-        share = (covers / covers.sum(dim=1, keepdim=True).clamp(min=1)).sum(dim=2)
-        weight = share[:, None].expand_as(logits)
-        identity = masked_entropy(logits, batch.holds(times).mT.float(), weight)
-        return locating_losses(located, truth, real) | {"identity": identity}
-
-    def read_query(self, clip: Clip) -> tuple[Query, Clip]:
-        # A short query is padded to a buffer, as it would be in training.
-        length = self.trunk.length(clip)
-        cells = max(length, self.settings.buffer_cells)
-        inputs = self.trunk.read(clip, 0, cells * self.trunk.cell_seconds, cells, None)
-        maps = self.trunk(inputs[None].to(self.device)).contiguous()
-        real = (torch.arange(cells, device=self.device) < length).float()
-        return Query.of(maps, self.trunk.context(maps), real[None, None]), clip
+    def read_query(self, clip: Clip) -> Search:
+        return Search(clip, self.trunk, self.heads)
 
     def read_support(self, clip: Clip) -> Prototype:
-        direction = F.normalize(self.support_cells(clip).mean(dim=0), dim=0)
-        return Prototype(direction.cpu().numpy(), clip.duration)
+        timeline = Timeline(self.trunk.reader.compact(clip), self.trunk.whitening.cpu())
+        mean = timeline.cells(0, clip.duration, 1)
+        return Prototype(comparable(mean, self.heads.class_whitening)[0], clip.duration)
 
     def detect(self, task: Task) -> Floats:
-        (query, clip), settings, cell = task.query, self.settings, self.trunk.cell_seconds
-        directions, durations = class_means(task.supports)
         with self.testing():
-            classes = F.normalize(torch.tensor(directions, device=self.device), dim=-1)
-            length = classes.new_tensor(np.log(durations / cell))
-            similarity = query.similarity(classes)
-            located = self.heads.locator(query, similarity[0], leads(similarity)[0], length)
-            identity = self.heads.identifier(query, located, classes, similarity).diagonal().T
-            misfit = (located.reach.sum(dim=1).log() - length[:, None]) ** 2
-            misfit *= "length" not in settings.without
-            log_score = F.logsigmoid(located.logits) - settings.length_weight * misfit
-            log_score += settings.identity_weight * F.logsigmoid(identity)
-            cells = self.trunk.length(clip)
-            score, reach = (x[..., :cells].cpu().numpy() for x in (log_score.exp(), located.reach))
-        times = np.arange(score.shape[1]) + 0.5
-        start, end = ((times + way * reach[:, side]) * cell for side, way in enumerate((-1, 1)))
-        return decode(start.clip(0, clip.duration), end.clip(0, clip.duration), score, settings)
+            classes, log_seconds = self.classes_of(task)
+            found = [task.query.proposals(one) for one in log_seconds]
+        hit_weights, identity_weights = self.heads.hit.tolist(), self.heads.identity.tolist()
+        if "similarity" in self.settings.without:
+            hit_weights[1] = 0
+        rows = []
+        for slot, proposals in enumerate(found):
+            start, end = proposals.start, np.minimum(proposals.end, task.query.timeline.duration)
+            hit, identity = scoring.evidence(proposals, classes, slot)
+            of_class = scoring.log_probability(identity, identity_weights)
+            log_score = scoring.log_probability(hit, hit_weights)
+            log_score += self.settings.identity_weight * of_class
+            misfit = np.log(end - start) - log_seconds[slot]
+            log_score -= self.settings.length_weight * misfit**2
+            rows.append(np.column_stack([start, end, np.full(len(end), slot), np.exp(log_score)]))
+        every = np.concatenate(rows)
+        return every[np.argsort(-every[:, 3], kind="stable")[:MOST_DETECTIONS]]
+
+    def classes_of(self, task: Task) -> tuple[Features, Floats]:
+        """Each class's direction, and the log of the length to expect of its instances."""
+        base = np.full(len(task.supports), self.heads.base_log_seconds.item())
+        if task.class_vectors is not None:
+            return self._named(task.class_vectors), base
+        directions, seconds = class_means(task.supports)
+        if "length" in self.settings.without:
+            return unit(directions), base
+        shots = np.array([len(supports) for supports in task.supports])
+        return unit(directions), expected_log_seconds(np.log(seconds), shots, base[0])
+
+    def _named(self, vectors: Features) -> Features:
+        rows, reduction = torch.tensor(vectors, dtype=torch.float32), self.trunk.reader.reduction
+        rows = rows - rows.sum(dim=0) / (len(rows) + 1)
+        rows = rows if reduction is None else rows @ reduction
+        return comparable((rows @ self.trunk.whitening.cpu()).numpy(), self.heads.class_whitening)
+
+    @contextmanager
+    def _batches(self, data: TrainingSet, steps: range) -> Iterator[Iterator[Any]]:
+        yield map(BufferSampler(data, self.trunk, self.settings), steps)
+
+    def after_training(self, data: TrainingSet) -> None:
+        heads, whitening = self.heads, self.trunk.whitening.cpu()
+        lengths = np.concatenate([np.diff(video.segments) for video in data.videos])
+        heads.base_log_seconds.fill_(np.log(lengths).mean())
+        cells = []
+        for clip, _, _ in data.videos[:: len(data.videos) // _VIDEOS_FOR_WHITENING + 1]:
+            count = min(len(clip.centres), _CELLS_FOR_WHITENING)
+            cells.append(Timeline(clip, whitening).cells(0, clip.duration / count, count))
+        stronger = msgspec.structs.replace(
+            self.settings,
+            whitening=self.settings.class_whitening,
+            whitening_floor=_CLASS_WHITENING_FLOOR,
+        )
+        heads.class_whitening.copy_(whitening_of(torch.tensor(np.concatenate(cells)), stronger))
+        hits, identities = BaseEpisodes(self, data).examples()
+        heads.hit.copy_(scoring.fit_logistic(*hits, scoring.HIT_PRIOR))
+        heads.identity.copy_(scoring.fit_logistic(*identities, scoring.IDENTITY_PRIOR))
+
+
+def expected_log_seconds(of_supports: NDArray, shots: NDArray, of_base: float) -> Floats:
+    """A few supports are a poor guide, so each class is drawn to the mean of all that is known."""
+    usual = (of_supports.sum() + of_base) / (len(of_supports) + 1)
+    return usual + shots / (shots + _PRIOR_SHOTS) * (of_supports - usual)

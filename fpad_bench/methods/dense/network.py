@@ -1,6 +1,7 @@
-"""Two questions, asked apart: where would a class be in this query, and is that really the class?
+"""Where in a query would an activity of about a given length be?
 
-Neither part reads a feature itself, only similarities, so neither can learn the base classes.
+The network reads no feature, only curves that mean the same for every class, so it cannot learn
+the base classes. Curves are [buffers, cells, channels].
 """
 
 from typing import NamedTuple
@@ -10,128 +11,95 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fpad_bench.methods.dense.settings import DenseSettings
-from fpad_bench.methods.parts.layers import DilatedStack
 
-_SHARPNESS = 10
-_MOST_LOG_CELLS = 8
-
-
-class Query(NamedTuple):
-    """[n, channels, cells] each. `real` is 0 on padding, and `mean` is over the rest."""
-
-    centred: Tensor
-    mean: Tensor
-    context: Tensor
-    real: Tensor
-
-    @classmethod
-    def of(cls, cells: Tensor, context: Tensor, real: Tensor) -> "Query":
-        mean = _mean(cells, real)
-        return cls(cells - mean, mean, context, real)
-
-    def similarity(self, classes: Tensor) -> Tensor:
-        """[n, ways, cells], for classes of [ways, width]."""
-        return classes @ self.centred + classes @ self.mean
+_LAGS = (1, 2, 4, 8, 16)
+_DILATIONS = (1, 2, 4, 8)
+_MOST_LOG_REACH = 5
 
 
 class Located(NamedTuple):
-    """For each cell: logits of (inside, start, end), the logit that its segment is a hit, and that
-    segment's reach to the left and right."""
+    """What each network says at each cell: [buffers, cells, networks, ...]."""
 
-    rough: Tensor
+    #: Logits of: inside an instance, near a start, near an end.
+    marks: Tensor
+    #: The logit that the cell's segment is a hit.
     logits: Tensor
+    #: How many cells that segment reaches back, and on.
     reach: Tensor
 
 
 class Locator(nn.Module):
+    """Several small networks side by side, as the groups of grouped convolutions."""
+
     def __init__(self, settings: DenseSettings) -> None:
         super().__init__()
-        self.without, hidden = settings.without, settings.hidden
-        self.evidence = nn.Conv1d(7, hidden, 3, padding=1, padding_mode="replicate")
-        self.first = DilatedStack(hidden, settings.first_layers)
-        self.rough = nn.Conv1d(hidden, 3, 1)
-        self.second_look = nn.Conv1d(6, hidden, 3, padding=1, padding_mode="replicate")
-        self.second = DilatedStack(hidden, settings.second_layers)
-        self.outputs = nn.Conv1d(hidden, 3, 3, padding=1)
+        self.settings, networks = settings, settings.networks
+        width = networks * settings.hidden
+        self.cues = _Convolution(2 * len(_LAGS) + 2 * settings.phases + 3, width, 1)
+        self.first = _Stack(width, networks, settings.context_layers + settings.first_layers)
+        self.marks = _Convolution(width, 3 * networks, networks, size=1)
+        self.second_look = _Convolution(6 * networks, width, networks)
+        self.second = _Stack(width, networks, settings.second_layers)
+        self.outputs = _Convolution(width, 3 * networks, networks)
         with torch.no_grad():
             self.outputs.weight *= 0.1
-            self.outputs.get_parameter("bias").copy_(torch.tensor([-2.0, 0.3, 0.3]))
+            self.outputs.get_parameter("bias").copy_(torch.tensor([-2.0, 0, 0] * networks))
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, query: Query, similarity: Tensor, lead: Tensor, length: Tensor) -> Located:
-        """One class a row: its curves, [n, cells], and its supports' log length in cells, [n]."""
-        real, length = query.real, length[:, None, None]
-        curves = torch.stack([similarity, lead / _SHARPNESS], dim=1)
-        if "similarity" in self.without:
-            curves = torch.zeros_like(curves)
-        if "length" in self.without:
-            length = torch.full_like(length, 2)
-        steady = [4 * _mean(curves[:, :1], real), length - 2, real]
-        evidence = [
-            4 * curves,
-            _standard(curves, real),
-            *(x.expand_as(curves[:, :1]) for x in steady),
-        ]
-        hidden = self.evidence(torch.cat(evidence, dim=1))
-        hidden = self.first(hidden if "context" in self.without else hidden + query.context)
-        rough = self.rough(hidden)
-        if "second_look" not in self.without:
-            # The query's own likely instances show the class in the query's own setting.
-            centred = query.centred.detach()
-            own = F.normalize(rough.detach().sigmoid() * real @ centred.mT, dim=-1) @ centred
-            hidden = hidden + self.second_look(torch.cat([_standard(own, real), 4 * own], dim=1))
-        outputs = self.outputs(self.second(hidden))
-        reach = (outputs[:, 1:] + length / 2).clamp(max=_MOST_LOG_CELLS).exp()
-        return Located(rough, outputs[:, 0], reach)
+    def forward(self, cells: Tensor, real: Tensor, phases: Tensor, expected: Tensor) -> Located:
+        """`phases` has each cell's likeness to each phase; `Buffers` explains the others."""
+        without, expected = self.settings.without, expected[:, None, None]
+        mean = _mean(cells, real)
+        likeness = _self_similarity(cells, mean)
+        if "self_similarity" in without:
+            likeness = torch.zeros_like(likeness)
+        # This is 0 unless the features are too coarse to give an instance its usual cells.
+        shortness = (expected / self.settings.instance_cells).log().expand_as(real)
+        cues = torch.cat([likeness, phases, phases - _mean(phases, real), real, shortness], dim=2)
+        hidden = self.first(self.cues(cues * real))
+        marks = self.marks(hidden.relu())
+        if "second_look" not in without:
+            # The query's own likely instances show the activity in the query's own setting.
+            centred = (cells - mean) * real
+            own = centred @ F.normalize(marks.detach().sigmoid().mT @ centred, dim=-1).mT
+            standard = own * (_mean(own**2, real) + 1e-4).rsqrt()
+            hidden = hidden + self.second_look(torch.stack([standard, 4 * own], 3).flatten(2))
+        outputs = self.outputs(self.second(hidden).relu()).unflatten(2, (-1, 3))
+        reach = outputs[..., 1:].clamp(max=_MOST_LOG_REACH).exp() * expected[..., None] / 2
+        return Located(marks.unflatten(2, (-1, 3)), outputs[..., 0], reach)
 
 
-class Identifier(nn.Module):
-    """Compares each class with a cell's segment, with all likely cells, and with the whole query.
+class _Convolution(nn.Conv2d):
+    """Along the cells. With channels last, two dimensions are faster on a CPU than `Conv1d`."""
 
-    It learns from the base videos how far a whole video speaks for each of its segments.
-    """
+    def __init__(self, inputs: int, outputs: int, groups: int, size: int = 3, gap: int = 1) -> None:
+        padding = 0, gap * (size // 2)
+        super().__init__(inputs, outputs, (1, size), 1, padding, (1, gap), groups)
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.video = nn.Parameter(torch.tensor([0.1, 0.1, 0.3, 0.3]))
-        self.segment = nn.Parameter(torch.tensor([0.1, 0.3]))
-        self.bias = nn.Parameter(torch.zeros(()))
-
-    def forward(
-        self, query: Query, located: Located, classes: Tensor, similarity: Tensor
-    ) -> Tensor:
-        """Logits of [n, ways, cells] that an instance at a cell is of each class."""
-        weights = F.normalize(located.logits.detach().sigmoid()[:, None] * query.real, p=1, dim=-1)
-        likely = weights @ query.centred.mT + query.mean.mT
-        views = torch.cat([query.mean.mT.expand_as(likely), likely], dim=1)
-        of_video = torch.cat(_evidence(classes @ F.normalize(views, dim=-1).mT), dim=2)
-        of_segment = torch.stack(_evidence(_segment_means(similarity, located.reach)), dim=3)
-        return (of_video @ self.video)[..., None] + of_segment @ self.segment + self.bias
+    def forward(self, curves: Tensor) -> Tensor:
+        return super().forward(curves[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[:, 0]
 
 
-def _evidence(similarity: Tensor) -> tuple[Tensor, Tensor]:
-    return _SHARPNESS * similarity - 3, leads(similarity)
+class _Stack(nn.ModuleList):
+    def __init__(self, width: int, groups: int, layers: int) -> None:
+        gaps = (_DILATIONS[depth % len(_DILATIONS)] for depth in range(layers))
+        super().__init__(_Convolution(width, width, groups, gap=gap) for gap in gaps)
+
+    def forward(self, curves: Tensor) -> Tensor:
+        for layer in self:
+            curves = curves + layer(curves.relu())
+        return curves
 
 
-def _segment_means(curves: Tensor, reach: Tensor) -> Tensor:
-    cells = curves.shape[2]
-    sums = F.pad(curves.cumsum(dim=2), (1, 0))
-    left, right = reach.detach().long().split(1, dim=1)
-    at = torch.arange(cells, device=curves.device)
-    first, last = (at - left).clamp(min=0), (at + right + 1).clamp(max=cells)
-    return (sums.take_along_dim(last, 2) - sums.take_along_dim(first, 2)) / (last - first)
-
-
-def leads(similarity: Tensor) -> Tensor:
-    """How far each class along axis 1 is ahead of its rivals, one of which is always at 0."""
-    scaled = _SHARPNESS * similarity
-    powers = scaled.exp()
-    return scaled - (powers.sum(dim=1, keepdim=True) - powers).log1p()
+def _self_similarity(cells: Tensor, mean: Tensor) -> Tensor:
+    """Each cell's likeness to the mean, and to cells before and after it; around 0."""
+    count = cells.shape[1]
+    curves = [(cells @ F.normalize(mean, dim=-1).mT)[..., 0]]
+    for lag in _LAGS:
+        products = F.pad(torch.linalg.vecdot(cells[:, lag:], cells[:, :-lag]), (lag, lag))
+        curves += [products[:, :count], products[:, -count:]]
+    return 4 * torch.stack(curves, dim=2) - 2
 
 
 def _mean(curves: Tensor, real: Tensor) -> Tensor:
-    return (curves * real).sum(dim=-1, keepdim=True) / real.sum(dim=-1, keepdim=True)
-
-
-def _standard(curves: Tensor, real: Tensor) -> Tensor:
-    centred = curves - _mean(curves, real)
-    return centred * (_mean(centred**2, real) + 1e-4).rsqrt()
+    return real.mT @ curves / real.sum(dim=1, keepdim=True)

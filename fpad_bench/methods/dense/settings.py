@@ -2,18 +2,18 @@
 
 from typing import Literal
 
-from fpad_bench.methods.configs import Count, Share, Weight, Whole
+from fpad_bench.methods.configs import Count, Positive, Share, Weight, Whole
 from fpad_bench.methods.parts.learned_settings import LearnedSettings
 
-Part = Literal["context", "similarity", "length", "second_look"]
+Part = Literal["self_similarity", "second_look", "length", "other_scales", "similarity"]
 
 
-class DenseSettings(LearnedSettings, kw_only=True):
+class ReleasedSettings(LearnedSettings, kw_only=True):
+    """What a model of the first release holds."""
+
     first_layers: Whole
     second_layers: Whole
-    #: Parts to leave out, for the ablation.
-    without: tuple[Part, ...]
-
+    without: tuple[str, ...]
     identity_weight: Weight
     length_weight: Weight
     candidates: Count
@@ -21,10 +21,18 @@ class DenseSettings(LearnedSettings, kw_only=True):
     soft_nms: Weight
 
 
-TEST_SETTINGS = (
-    "identity_weight",
-    "length_weight",
-    "candidates",
-    "nms",
-    "soft_nms",
-)
+class DenseSettings(ReleasedSettings, kw_only=True):
+    #: Parts to leave out, for the ablation.
+    without: tuple[Part, ...]
+    networks: Count
+    instance_cells: Positive
+    length_noise: Weight
+    class_whitening: Share
+    proposals: Count
+
+    def __post_init__(self) -> None:
+        if self.embedding_scale:
+            raise ValueError("`embedding_scale` must be 0, as this method learns no embedding")
+
+
+TEST_SETTINGS = ("identity_weight", "length_weight")

@@ -42,6 +42,9 @@ class LearnedMethod(Method):
         """Named losses, already weighted."""
         raise NotImplementedError
 
+    def after_training(self, data: TrainingSet) -> None:
+        """Fit whatever needs the trained network. `data` is as the trunk's `fit` gave it back."""
+
     def read_query(self, clip: Clip) -> Any:
         raise NotImplementedError
 
@@ -73,8 +76,9 @@ class LearnedMethod(Method):
                 nn.utils.clip_grad_norm_(self.network.parameters(), _GRADIENT_NORM, foreach=True)
                 optimiser.step()
                 checkpoint.save_if_due(step + 1)
-            checkpoint.discard()
             self.network.eval()
+            self.after_training(data)
+            checkpoint.discard()
 
     def state(self) -> State:
         return {name: value.cpu().numpy() for name, value in self.network.state_dict().items()}

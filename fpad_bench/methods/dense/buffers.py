@@ -1,0 +1,89 @@
+"""Training buffers, each resampled so that its instances span about the same number of cells."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from fpad_bench.methods.dense.settings import DenseSettings
+from fpad_bench.methods.dense.timeline import Timeline
+from fpad_bench.methods.parts.batches import TrainingEpisodes
+from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
+from fpad_bench.metrics.segments import Floats
+from fpad_bench.protocol.views import TrainingSet
+
+_BOUNDARY_SHARE = 0.15
+
+
+class Buffers(NamedTuple):
+    #: [buffers, cells, width]
+    cells: Tensor
+    #: [buffers, cells, 1]: 1 on video, and 0 on the padding after it.
+    real: Tensor
+    #: [buffers]: the expected length of an instance, in cells.
+    expected: Tensor
+    #: [buffers]: the base class that each buffer was drawn to show.
+    classes: Tensor
+    #: [buffers, cells, 3] and [buffers, cells, 2], as `targets_of` gives them.
+    marks: Tensor
+    reach: Tensor
+
+    def to(self, device: torch.device) -> "Buffers":
+        return Buffers(*(part.to(device) for part in self))
+
+
+class BufferSampler:
+    """The buffers of a step depend on the seed and on that step alone."""
+
+    def __init__(self, data: TrainingSet, trunk: FeatureTrunk, settings: DenseSettings) -> None:
+        self.data, self.settings = data, settings
+        self.holders = TrainingEpisodes(data, reader=trunk.reader).holders
+        self.finest_cell, self.whitening = trunk.cell_seconds, trunk.whitening.cpu()
+
+    def __call__(self, step: int) -> Buffers:
+        rng = np.random.default_rng([self.data.seed, step])
+        labels = rng.choice(sorted(self.holders), self.settings.batch).tolist()
+        fields = zip(*(self._buffer(label, rng) for label in labels), strict=True)
+        return Buffers(*(torch.from_numpy(np.stack(field)) for field in fields))
+
+    def _buffer(self, label: int, rng: np.random.Generator) -> tuple:
+        settings, holders, count = self.settings, self.holders[label], self.settings.buffer_cells
+        clip, segments, labels = self.data.videos[holders[rng.integers(len(holders))]]
+        own = segments[labels == label]
+        # In testing the expected length comes from other videos, so it must be unreliable here too.
+        seconds = np.exp(np.log(np.diff(own)).mean() + rng.normal(0, settings.length_noise))
+        finest = self.finest_cell * np.exp(rng.uniform(-1, 1) * settings.stretch)
+        cell = max(seconds / settings.instance_cells, finest)
+        span = count * cell
+        first, last = own[rng.integers(len(own))]
+        start = min(rng.uniform(*sorted((last - span, first))), clip.duration - span)
+        start = max(start, 0.0)
+        timeline = Timeline(clip.cut(start, min(start + span, clip.duration)), self.whitening)
+        real = np.arange(count)[:, None] * cell < timeline.duration
+        return (
+            timeline.cells(0, cell, count),
+            real.astype(np.float32),
+            np.float32(seconds / cell),
+            label,
+            *targets_of((segments - start) / cell, count),
+        )
+
+
+def targets_of(instances: Floats, cells: int) -> tuple[NDArray, NDArray]:
+    """What each cell should say, given the instances' starts and ends in cells.
+
+    The marks are: inside an instance, near a start, near an end. The reach is the distance back
+    to the start, and on to the end, of the shortest instance that holds the cell.
+    """
+    times = np.arange(cells)[:, None] + 0.5
+    to_start, to_end = times - instances[:, 0], instances[:, 1] - times
+    length = instances[:, 1] - instances[:, 0]
+    # An instance shorter than a cell still gets the nearest one.
+    holds = np.minimum(to_start, to_end) >= np.minimum(length / 2 - 0.5, 0)
+    near = np.maximum(length * _BOUNDARY_SHARE, 1)
+    marks = np.stack([holds, abs(to_start) < near, abs(to_end) < near], axis=1).any(axis=2)
+    shortest = np.arange(cells), np.where(holds, length, np.inf).argmin(axis=1)
+    reach = np.column_stack([to_start[shortest], to_end[shortest]])
+    return marks.astype(np.float32), reach.astype(np.float32)
