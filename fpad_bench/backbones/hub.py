@@ -22,7 +22,10 @@ from fpad_bench.common.sentences import embed_sentences
 from fpad_bench.data.video.frames import Framing
 
 _IMAGE_FPS, _XCLIP_FPS, _WINDOW_SECONDS = 2, 4, 2
-_IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
+_IMAGENET: dict[str, Any] = {
+    "image_mean": [0.485, 0.456, 0.406],
+    "image_std": [0.229, 0.224, 0.225],
+}
 
 
 def _pooled(model: Any, pixels: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Videos to a feature folder that says what its backbone was trained on."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -78,7 +79,8 @@ def extract(
     result.missing = len(loaded.training) + len(loaded.test) - len(files)
 
     targets = {video: folder / f"{video}.npy" for video in files}
-    _remove_stale(model, files, targets, folder / HASHES_FILE)
+    readable = {video: path for video, path in files.items() if os.access(path, os.R_OK)}
+    _remove_stale(model, readable, targets, folder / HASHES_FILE)
     left = [video for video in files if not targets[video].is_file()]
     faults = write_features(model, {targets[video]: files[video] for video in left})
     result.damaged = {video: faults[targets[video]] for video in left if targets[video] in faults}

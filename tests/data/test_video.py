@@ -74,6 +74,18 @@ def test_variable_frame_rate(tmp_path):
     assert numbers(read_frames(path, [2.5], SMALL)) == [5]
 
 
+def test_an_avi_with_b_frames_and_dropped_frames(tmp_path):
+    ticks = [*range(10), 20, 30, *range(35, 40)]
+    with av.open(str(path := tmp_path / "gaps.avi"), "w") as container:
+        stream = container.add_stream("libx264", 10, B_FRAMES | {"crf": "8"}, width=48, height=32)
+        for tick in ticks:
+            frame = av.VideoFrame.from_ndarray(grey(tick), "rgb24")
+            frame.pts = tick
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    assert numbers(read_frames(path, [0.1, 1.9, 2, 3.4, 3.9], SMALL)) == [1, 9, 20, 30, 39]
+
+
 def test_frames_go_on_past_the_length_in_the_header(tmp_path):
     stamps = [*range(0, 3000, 100), 4000, 6000, 8000, 10000]
     frames = [grey(index) for index in range(34)]
@@ -108,7 +120,12 @@ def test_a_wrong_length_in_the_header_of_a_whole_file(tmp_path, suffix, fields, 
 
 @pytest.mark.parametrize(
     ("suffix", "later", "fault"),
-    [(".mpg", 0, "start over"), (".ts", 0, "start over"), (".ts", 90_000, "jump")],
+    [
+        (".mpg", 0, "start over"),
+        (".mkv", 0, "start over"),
+        (".ts", 0, "start over"),
+        (".ts", 90_000, "jump"),
+    ],
 )
 def test_joined_files_are_refused(tmp_path, suffix, later, fault):
     frames = [grey(index) for index in range(20)]
@@ -116,7 +133,7 @@ def test_joined_files_are_refused(tmp_path, suffix, later, fault):
     stamps = later and [*range(later, later + 2000, 100)]
     second = write(tmp_path / f"b{suffix}", frames, stamps)
     first.write_bytes(first.read_bytes() + second.read_bytes())
-    for read in (video_duration, lambda path: read_frames(path, [1], SMALL)):
+    for read in (video_duration, lambda path: read_frames(path, [1, 3], SMALL)):
         with pytest.raises(UserError, match=f"a{suffix}: its timestamps {fault}"):
             read(first)
 

@@ -75,6 +75,12 @@ def test_a_damaged_video_is_named_and_the_rest_is_not_done_twice(cli, command, t
     assert (status, json.loads(out)["written"], json.loads(out)["kept"]) == (0, 1, 2)
 
 
+def test_a_broken_link_costs_only_that_video(cli, command, tmp_path):
+    (tmp_path / "own/videos/absent.mp4").symlink_to(tmp_path / "nowhere.mp4")
+    status, out, err = cli(*command)
+    assert (status, json.loads(out)["written"], "absent.mp4: No such file" in err) == (2, 3, True)
+
+
 def test_other_weights_never_join_a_folder(cli, command):
     cli(*command)
     save_c3d(C3D(1 / 16, Framing(16, 16, 16), 8), command[-1])

@@ -1,5 +1,6 @@
 """Opening a video file, and how long its picture really lasts."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,7 +55,7 @@ def has_presentation_times(container: InputContainer) -> bool:
 
 def may_be_joined(container: InputContainer) -> bool:
     """Whether files of this format still play when they are joined byte by byte."""
-    return bool(container.format.flags & av.format.Flags.ts_discont.value)
+    return av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
 
 
 def file_state(path: Path) -> tuple[int, ...]:
@@ -74,15 +75,15 @@ def video_duration(path: Path) -> float:
 @lru_cache(maxsize=256)
 def _measured(path: Path, state: tuple[int, ...]) -> float:
     with opened(path) as (container, stream):
-        end = None
+        end = 0.0
         if "mp4" in container.format.name and len(stream.index_entries):
             # MP4 has a full index, so its last frames are found without reading the others.
             container.seek(stream.index_entries[-1].timestamp, stream=stream)
             end = _last_end(path, container, stream)
-            if end is None:
+            if not end:
                 container.seek(stream.index_entries[0].timestamp, stream=stream)
         end = end or _last_end(path, container, stream)
-        if end is None:
+        if not end:
             raise damaged(path, "it has no frames")
         declared = _declared_length(container, stream)
         if end < declared - MOST_MISSING_SECONDS and _is_cut_off(path, stream):
@@ -90,30 +91,29 @@ def _measured(path: Path, state: tuple[int, ...]) -> float:
         return end
 
 
-def _last_end(path: Path, container: InputContainer, stream: av.VideoStream) -> float | None:
-    """From the packets that are left, without decoding them."""
+def _last_end(path: Path, container: InputContainer, stream: av.VideoStream) -> float:
+    """From the packets that are left, without decoding them; 0 if there are none."""
     origin, unit, step = origin_of(container), float(stream.time_base or 0), usual_step(stream)
     is_timed, is_joinable = has_presentation_times(container), may_be_joined(container)
-    last, end, decoded = -float("inf"), None, None
+    last, end = -math.inf, 0.0
     for packet in container.demux(stream):
         if not packet.size or packet.is_discard:
             continue
         stamp = packet.pts if is_timed else packet.dts
-        time = (end or 0.0) if stamp is None else stamp * unit - origin
+        time = end if stamp is None else stamp * unit - origin
+        # No frame that is stored before a key frame is shown after it.
+        starts_over = packet.is_keyframe and time < last - MOST_MISSING_SECONDS
+        if starts_over or (is_joinable and end and time > end + _LONGEST_GAP_SECONDS):
+            raise UserError(
+                f"{path}: its timestamps {'start over' if starts_over else 'jump'} at {end:.1f} s, "
+                "as in files that were joined. Re-encode it."
+            )
         length = (packet.duration or 0) * unit or step
         if time > last:
             last, end = time, time + length
         # Lengths are stored in the order of decoding, so a reordered frame may have another's.
-        end = min(end or 0.0, last + length)
-        if is_joinable and packet.dts is not None:
-            before, decoded = decoded, packet.dts * unit - origin
-            if before and not -MOST_MISSING_SECONDS < decoded - before < _LONGEST_GAP_SECONDS:
-                fault = "start over" if decoded < before else "jump"
-                raise UserError(
-                    f"{path}: its timestamps {fault} at {before:.1f} s, as in files that were "
-                    "joined. Re-encode it."
-                )
-    return end and round(end, 6)
+        end = min(end, last + length)
+    return round(end, 6)
 
 
 def _declared_length(container: InputContainer, stream: av.VideoStream) -> float:

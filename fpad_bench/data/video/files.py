@@ -11,8 +11,8 @@ from fpad_bench.data.video.container import opened
 # A file with one of these suffixes is a video even if it does not open: it is then damaged.
 _OTHER_SUFFIXES = (".mts", ".m2ts", ".ts", ".wmv", ".flv", ".3gp", ".ogv", ".vob", ".mxf", ".y4m")
 _UNFINISHED_DOWNLOADS = (".part", ".crdownload")
-# FFmpeg draws text files as pictures.
-_TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
+# FFmpeg draws text files as pictures, and plays lists of other files.
+_TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat")
 
 
 def videos_in(folder: Path) -> list[Path]:

@@ -2,13 +2,11 @@
 
 import itertools
 import math
-from collections import deque
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import av
 import numpy as np
-from av.container import InputContainer
 from numpy.typing import NDArray
 
 from fpad_bench.data.video.container import (
@@ -98,31 +96,15 @@ def _decode(path: Path, target: float) -> Iterator[tuple[float, av.VideoFrame, f
                 container.seek(int((origin + target) / unit), stream=stream)
             except av.FFmpegError:
                 return
-        end = None
-        for stamp, frame in _stamped(container, stream):
+        is_timed, end = has_presentation_times(container), None
+        for frame in container.decode(stream):
+            stamp = frame.pts if is_timed else frame.dts
             if stamp is None and end is None and target > 0:
                 return
-            time = (end or 0.0) if stamp is None else stamp * unit - origin
+            # A time of decoding is late by the frames that the decoder holds back to reorder.
+            delay = 0 if is_timed else stream.codec_context.reorder_depth * step
+            time = (end or 0.0) if stamp is None else stamp * unit - origin - delay
             end = time + (frame.duration * unit or step)
             yield time, frame, pixel_aspect
     if end is not None and end < (whole := video_duration(path)) - MOST_MISSING_SECONDS:
         raise damaged(path, f"it stops at {end:.1f} s of {whole:.1f} s")
-
-
-def _stamped(
-    container: InputContainer, stream: av.VideoStream
-) -> Iterator[tuple[int | None, av.VideoFrame]]:
-    if has_presentation_times(container):
-        yield from ((frame.pts, frame) for frame in container.decode(stream))
-        return
-    # Frames leave in the order of showing, as many packets late as the decoder holds back.
-    stamps: deque[int | None] = deque()
-    for packet in container.demux(stream):
-        frames = packet.decode()
-        if packet.size:
-            stamps.append(packet.dts)
-            while len(stamps) > stream.codec_context.reorder_depth + len(frames):
-                stamps.popleft()
-        for frame in frames:
-            assert isinstance(frame, av.VideoFrame)
-            yield stamps.popleft() if stamps else None, frame

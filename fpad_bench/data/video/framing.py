@@ -50,16 +50,14 @@ class Framer:
         down, across = (b, c) if self._is_sideways else (d, a)
         self._flips = tuple(slice(None, None, -1 if sign < 0 else 1) for sign in (down, across))
 
-        turn = slice(None, None, -1 if self._is_sideways else 1)
         height, width, side = framing
         if not width:
-            shown = np.array([first.height, first.width * pixel_aspect])[turn]
+            wide, high = first.width * pixel_aspect, first.height
+            edges = (wide, high) if self._is_sideways else (high, wide)
+            scaled = [edge * framing.height / min(edges) for edge in edges]
             # The decoder's sizes are rounded, and an image processor's rounded down.
-            edges = shown * height / shown.min()
-            height, width = (
-                (edges.round() if resample is None else edges + 1e-9).astype(int).tolist()
-            )
-        self._height, self._width = (height, width)[turn]
+            height, width = (round(one) if resample is None else int(one + 1e-9) for one in scaled)
+        self._height, self._width = (width, height) if self._is_sideways else (height, width)
         starts = ((edge - side) // 2 for edge in (height, width))
         self._crop = tuple(slice(start, start + side) for start in starts) if side else ()
 

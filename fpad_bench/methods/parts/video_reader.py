@@ -55,7 +55,9 @@ def storing_supports(data: TrainingSet, folder: Path | None) -> Iterator[Trainin
     shutil.rmtree(home, ignore_errors=True)
 
     def stored(clip: Clip, segments: ArrayLike, name: str) -> Clip:
-        times = np.array([_spread(*one, EXAMPLE_STEPS) for one in np.asarray(segments)])
+        times = np.array(
+            [_spread(start, end, EXAMPLE_STEPS) for start, end in np.asarray(segments)]
+        )
         return Clip(clip.duration, None, _StoredSupports(clip, times, home, name))
 
     videos = [
