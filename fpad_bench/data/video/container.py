@@ -16,6 +16,8 @@ from fpad_bench.common.errors import UserError
 MOST_MISSING_SECONDS = 0.5
 # In a broadcast stream, FFmpeg too takes a longer gap for a new clock.
 _LONGEST_GAP_SECONDS = 10
+# Durations enter episodes, so a header that is right to about a frame is taken as it stands.
+_AGREEING_SECONDS = 0.1
 _EMPTY_TAIL = bytes(256)
 
 
@@ -85,7 +87,10 @@ def _measured(path: Path, state: tuple[int, ...]) -> float:
         end = end or _last_end(path, container, stream)
         if not end:
             raise damaged(path, "it has no frames")
-        declared = _declared_length(container, stream)
+        declared = _declared_end(container, stream)
+        if declared and abs(declared - end) < _AGREEING_SECONDS:
+            return declared
+        declared = declared or (container.duration or 0) / av.time_base
         if end < declared - MOST_MISSING_SECONDS and _is_cut_off(path, stream):
             raise damaged(path, f"it stops at {end:.1f} s of {declared:.1f} s")
         return end
@@ -116,12 +121,12 @@ def _last_end(path: Path, container: InputContainer, stream: av.VideoStream) -> 
     return round(end, 6)
 
 
-def _declared_length(container: InputContainer, stream: av.VideoStream) -> float:
+def _declared_end(container: InputContainer, stream: av.VideoStream) -> float | None:
     # FFmpeg shortens the duration of an AVI file that was cut off, but not its frame count.
     ticks = stream.duration if has_presentation_times(container) else stream.frames
     if ticks and stream.time_base:
-        return float(ticks * stream.time_base)
-    return (container.duration or 0) / av.time_base
+        return float(((stream.start_time or 0) + ticks) * stream.time_base) - origin_of(container)
+    return None
 
 
 def _is_cut_off(path: Path, stream: av.VideoStream) -> bool:
