@@ -90,6 +90,17 @@ def test_an_unclear_truth_is_refused(scored, header, row, message):
     assert re.search(message, scored((header, row)))
 
 
+def test_few_instances_in_frames_are_told_from_a_miss(tmp_path):
+    truth, found = tmp_path / "a.csv", tmp_path / "p.txt"
+    truth.write_text("video,start,end,label\na,10,30,swim")
+    found.write_text("a 0 2 swim 1")
+    assert score(truth, found).average_map == 0
+    found.write_text("a 2 6 swim 1")
+    with pytest.raises(UserError, match="not seconds"):
+        score(truth, found)
+    assert score(truth, found, time_unit="seconds").average_map == 0
+
+
 def test_the_lines_that_an_error_shows_mend_it(scored, own):
     truth = "video,start,end,label,Start (s),subset", "{v},{S},{e},{c},{s},{v}"
     *_, settings, options = scored(truth).splitlines()

@@ -384,3 +384,11 @@ def test_bsns_rows_span_their_share_of_the_video(own):
     own.save({video: np.ones((100, 400)) for video, _ in YOUTUBE}, "csv_mean_100")
     strides = [own.features().grid(video).stride for video, _ in YOUTUBE]
     assert strides == pytest.approx([0.16, 0.15])
+
+
+def test_one_duration_among_many_videos_refutes_a_stride(own):
+    names = [f"clip{number}" for number in range(20)]
+    own.annotate([(name, 20 if name == "clip0" else "") for name in names])
+    own.save(own.arrays(durations=[(name, 20) for name in names]), stride_seconds=1)
+    with pytest.raises(UserError, match=r"implied stride is 0\.5 s"):
+        own.features()

@@ -67,6 +67,11 @@ def check(source: Path, card: FeatureCard, timed: list[Timed]) -> None:
     misfits = [each for each in timed if not _fits(each, each.rows)]
     if len(misfits) > _TOLERATED_SHARE * len(timed):
         raise UserError(_diagnosis(card, misfits, len(timed)))
+    # A few durations among many videos still settle the stride.
+    known = sum(bool(each.video.duration) for each in timed)
+    refuting = [each for each in misfits if each.video.duration]
+    if len(refuting) > known / 2:
+        raise UserError(_diagnosis(card, refuting, known))
     if misfits:
         note(
             f"{source}: the features of {len(misfits):,} videos do not span the annotated time: "

@@ -143,19 +143,14 @@ def check_truth_seconds(
         for instance in video.instances
     ]
     start, end, duration, last_end = np.array(rows, np.float64).T
-    middle, detected = start / 2 + end / 2, np.isfinite(last_end)
-    late, fact = middle > 1.5 * duration, "past the end of their video"
+    late, fact = start / 2 + end / 2 > 1.5 * duration, "past the end of their video"
     if late.sum() <= np.isfinite(duration).sum() / 2:
+        detected = np.isfinite(last_end)
         if stated or not detected.any() or found.end.max() <= 1:
             return
-        late, fact = middle > 3 * last_end, "far past every detection in their video"
-        if late.sum() > detected.sum() / 2:
-            longer = np.median(end - start) > 8 * np.median(found.end - found.start)
-            # Times of day have the right lengths, but none is in the first hour.
-            late &= longer or start.min() > 3600
-        elif len(end) > 2 and end.max() <= 1 < np.median(found.end - found.start) / 2:
-            late, fact = detected, "below 1, like fractions of the video"
-        if late.sum() <= detected.sum() / 2:
+        start, end, last_end = start[detected], end[detected], last_end[detected]
+        late, fact = _unlike_detections(start, end, last_end, found)
+        if late.sum() <= len(late) / 2:
             return
     row = late.argmax()
     raise UserError(
@@ -163,3 +158,19 @@ def check_truth_seconds(
         f"of {len(late):,} instances lie {fact}, such as {start[row]:g} to {end[row]:g}. If they "
         f"are frames or milliseconds, give their unit, such as:{lines_to_write(_IN_FRAMES)}"
     )
+
+
+def _unlike_detections(
+    start: Floats, end: Floats, last_end: Floats, found: Detections
+) -> tuple[NDArray[np.bool_], str]:
+    """The instances that are on another scale than the detections, and how."""
+    length = np.median(found.end - found.start)
+    if len(end) > 2 and end.max() <= 1 < length / 2:
+        return end <= 1, "below 1, like fractions of the video"
+    # One or two instances can simply be missed, unless they are their detections, magnified.
+    scale = end.max() / found.end.max()
+    magnified = len(end) > 2 or np.isclose(found.start * scale, start[end.argmax()], 0.05).any()
+    longer = np.median(end - start) > 3 * length
+    # Times of day have the right lengths, but none is in the first hour.
+    suspect = (longer and magnified) or start.min() > 3600
+    return (start / 2 + end / 2 > 2 * last_end) & suspect, "far past every detection in their video"

@@ -50,6 +50,7 @@ def read_predictions(
     path = Path(path)
     refuse_workbook(path)
     text = read_text(path, json_input.MAX_TEXT_BYTES)
+    unit: str
     if json_input.is_json(path, text):
         (found, place), unit = _from_json(path, text), dialect.time_unit or "seconds"
     else:

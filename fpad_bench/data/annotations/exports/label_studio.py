@@ -10,7 +10,7 @@ from msgspec import Struct
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.data import json_input
 from fpad_bench.data.annotations.exports.export import Export, Span, base_name, export_of
-from fpad_bench.data.dialect import Dialect
+from fpad_bench.data.dialect import Dialect, TimeUnit
 from fpad_bench.data.names import VIDEO_SUFFIXES
 from fpad_bench.data.tables.headings import candidates
 from fpad_bench.data.tables.sheet import Sheet
@@ -108,10 +108,10 @@ def from_tasks(
                 ]
     if all(spans.values()):
         raise UserError(f"{path}: has regions both in frames and in seconds. Export one kind.")
-    if not any(spans.values()):
+    if not any(spans.values()) and not any("annotations" in content for _, content in tasks):
         return None
-    unit = "frames" if spans[True] else "seconds"
-    return export_of(path, spans[True] or spans[False], dialect, unit, counts)  # type: ignore[arg-type]
+    unit: TimeUnit = "frames" if spans[True] else "seconds"
+    return export_of(path, spans[True] or spans[False], dialect, unit, counts)
 
 
 def _in_full(content: dict[str, Any]) -> dict[str, Any]:
