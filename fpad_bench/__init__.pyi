@@ -9,6 +9,7 @@ from .data.features.store import open_features as open_features
 from .methods.method import Method as Method
 from .methods.method import MethodSettings as MethodSettings
 from .methods.method import Setup as Setup
+from .methods.parts.batches import TrainingEpisodes as TrainingEpisodes
 from .overlap.review_draft import write_review as write_review
 from .overlap.tables import find_overlap as find_overlap
 from .protocol.views import Clip as Clip

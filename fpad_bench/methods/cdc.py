@@ -5,13 +5,17 @@ Here a frame's score is its similarity to the supports. This is not a reproducti
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from fpad_bench.methods.configs import Count, Positive
 from fpad_bench.methods.parts.batches import Batch
 from fpad_bench.methods.parts.frame_scoring import FrameScoring
 from fpad_bench.methods.parts.grouping import FrameSettings
-from fpad_bench.methods.parts.layers import SimilarityLogits, class_similarity, with_background
+from fpad_bench.methods.parts.layers import (
+    SimilarityLogits,
+    class_entropy,
+    class_similarity,
+    masked_mean,
+)
 from fpad_bench.methods.parts.trunk import Trunk
 
 
@@ -45,6 +49,17 @@ class Heads(nn.Module):
 
 
 class CDC(FrameScoring):
+    revision = 1
+    description = (
+        "After CDC: upsamples time, scores each frame by its similarity to the supports, and "
+        "groups the frames into segments. It follows an outline of the paper."
+    )
+    citation = (
+        "Shou, Chan, Zareian, Miyazawa and Chang (2017). CDC: Convolutional-De-Convolutional "
+        "Networks for Precise Temporal Action Localization in Untrimmed Videos. CVPR."
+    )
+    reproduction = False
+    training_files = ()
     Settings = CDCSettings
 
     def build(self, trunk: Trunk) -> Heads:
@@ -54,5 +69,5 @@ class CDC(FrameScoring):
         frames = self.heads.encode(self.trunk.cells(self.trunk(batch.buffers)), self.trunk)
         logits = self.heads(frames, self.support_features(self.example_cells(batch.supports)))
         times = (torch.arange(frames.shape[1], device=self.device) + 0.5) / self.settings.upsampling
-        real = batch.real(times)
-        return {"frames": F.cross_entropy(logits[real], with_background(batch.holds(times)[real]))}
+        entropy = class_entropy(logits, batch.holds(times))
+        return {"frames": masked_mean(entropy, batch.real(times))}

@@ -12,7 +12,7 @@ from fpad_bench.methods.configs import Count
 from fpad_bench.methods.parts.batches import Batch
 from fpad_bench.methods.parts.frame_scoring import FrameScoring
 from fpad_bench.methods.parts.grouping import FrameSettings
-from fpad_bench.methods.parts.layers import DilatedStack
+from fpad_bench.methods.parts.layers import DilatedStack, masked_mean
 from fpad_bench.methods.parts.trunk import Trunk
 
 
@@ -58,6 +58,18 @@ class Heads(nn.Module):
 
 
 class MatchingNetwork(FrameScoring):
+    revision = 1
+    description = (
+        "After Yang et al.'s matching network, the method that the F-PAD paper reports as "
+        '"sliding window": a small network reads the correlations of windows with the supports. '
+        "It follows an outline of their paper."
+    )
+    citation = (
+        "Yang, He and Porikli (2018). One-Shot Action Localization by Learning Sequence Matching "
+        "Network. CVPR."
+    )
+    reproduction = False
+    training_files = ()
     Settings = MatchingSettings
 
     def build(self, trunk: Trunk) -> Heads:
@@ -67,6 +79,6 @@ class MatchingNetwork(FrameScoring):
         windows = self.heads.encode(self.trunk.cells(self.trunk(batch.buffers)), self.trunk)
         logits = self.heads(windows, self.support_features(self.example_cells(batch.supports)))
         times = torch.arange(logits.shape[1], device=self.device) + 0.5
-        real = batch.real(times)
-        targets = batch.holds(times)[real].float()
-        return {"windows": F.binary_cross_entropy_with_logits(logits[real], targets)}
+        targets = batch.holds(times).float()
+        entropy = F.binary_cross_entropy_with_logits(logits, targets, reduction="none")
+        return {"windows": masked_mean(entropy.mean(dim=-1), batch.real(times))}

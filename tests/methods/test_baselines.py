@@ -2,15 +2,18 @@ import numpy as np
 import pytest
 
 from fpad_bench import Clip, Task, run
-from fpad_bench.methods.registry import BUILT_IN
+from fpad_bench.common.errors import UserError
+from fpad_bench.methods.configs import settings_for
+from fpad_bench.methods.registry import BUILT_IN, find_method
 from fpad_bench.protocol.views import Rows
+from fpad_bench.runs import testing
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
-from fpad_bench.runs.testing import Tester
 from fpad_bench.runs.training import trained_method
 from tests import tiny as tiny_data
 
 SEEING = [name for name in BUILT_IN if name != "blind"]
+LEARNED = ["matching-network", "cdc", "fpad", "fpad-plus"]
 # Buffers shorter than the videos, so that their seams are tested too.
 QUICK = {"steps": 120, "batch": 4, "buffer_cells": 48}
 
@@ -50,7 +53,7 @@ def test_each_method_finds_plain_novel_classes_that_blind_cannot(name, options, 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_shared_encodings_change_no_detection(name, options):
     method, benchmark = trained(name, options)
-    tester = Tester(method, benchmark.episodes, benchmark.inputs.source)
+    tester = testing.Tester(method, benchmark.episodes, benchmark.inputs.source)
     found, score = tester.predict()
     for number in (3, 17):
         rows = np.column_stack([found.start, found.end, found.label, score])[found.video == number]
@@ -68,11 +71,21 @@ def test_any_query_length_and_uneven_shots_give_rows_inside_the_query(name, rows
         assert (found[:, :2] >= 0).all() and (found[:, :2] <= query.duration + 1e-4).all()
 
 
-@pytest.mark.parametrize("threshold", ["proposal_threshold", "similarity_threshold"])
-def test_each_of_fpads_thresholds_drops_detections(threshold, options):
-    counts = []
-    for value in (0, 0.99):
-        method, benchmark = trained("fpad", options, **{threshold: value})
-        tester = Tester(method, benchmark.episodes, benchmark.inputs.source)
-        counts.append(len(tester.from_scratch(0)))
-    assert counts[0] > counts[1]
+@pytest.mark.parametrize("name", LEARNED)
+def test_one_way_scores_tell_queries_that_hold_the_class_from_those_that_do_not(name, options):
+    one_way = options | {"ways": 1, "episodes": 15, "negatives": 60, "out": options["data"] / "out"}
+    assert run(name, settings=QUICK, **one_way).result.metrics.pooled.at(0.5) > 0.6
+
+
+@pytest.mark.parametrize("name", ["fpad", "fpad-plus"])
+@pytest.mark.parametrize("dataset", ["thumos14", "activitynet12", "activitynet13", "toy", "own"])
+@pytest.mark.parametrize("video", [False, True])
+def test_every_anchor_fits_in_its_buffer_when_centred_on_a_cell(name, dataset, video):
+    chosen = settings_for(find_method(name)[1], dataset, {}, video=video)
+    assert max(chosen.anchors) <= chosen.buffer_cells - 1
+
+
+@pytest.mark.parametrize("name", ["phases", "length_weight", "margin_weight", "refinement_bins"])
+def test_fpad_refuses_the_parts_of_fpad_plus(name):
+    with pytest.raises(UserError, match=name):
+        settings_for(find_method("fpad")[1], "thumos14", {name: 1})

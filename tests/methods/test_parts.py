@@ -6,10 +6,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fpad_bench.methods.fpad.losses import adaptation_loss, balanced
-from fpad_bench.methods.fpad.segments import moved, offsets_to, pool
+from fpad_bench.methods.fpad.losses import balanced
+from fpad_bench.methods.fpad.segments import apply_offsets, max_over, mean_over, offsets_to
 from fpad_bench.methods.parts.grouping import group_frames
-from fpad_bench.methods.parts.layers import class_similarity, with_background
+from fpad_bench.methods.parts.layers import class_entropy, class_similarity
 from fpad_bench.methods.parts.suppression import suppress
 from fpad_bench.metrics.segments import tiou
 
@@ -30,16 +30,16 @@ def test_pooling_covers_the_segments_cells(first, length):
     cells = torch.randn(2, 20, 3, generator=torch.Generator().manual_seed(0))
     last = min(first + length, 20)
     segments = torch.tensor([[[first, last]]] * 2).float()
-    assert torch.equal(pool(cells, segments, "max")[:, 0], cells[:, first:last].amax(dim=1))
+    assert torch.equal(max_over(cells, segments)[:, 0], cells[:, first:last].amax(dim=1))
     mean = cells[:, first:last].mean(dim=1)
-    assert torch.allclose(pool(cells, segments, "mean")[:, 0], mean, atol=1e-6)
+    assert torch.allclose(mean_over(cells, segments)[:, 0], mean, atol=1e-6)
 
 
 def test_moving_by_the_offsets_reaches_the_target():
     anchors, targets = torch.tensor([[[2.0, 6.0]]]), torch.tensor([[[3.0, 11.0]]])
     offsets = offsets_to(anchors, targets)
     assert offsets[0, 0].tolist() == pytest.approx([0.75, np.log(2)])
-    assert torch.allclose(moved(anchors, offsets, torch.tensor([20.0])), targets)
+    assert torch.allclose(apply_offsets(anchors, offsets, torch.tensor([20.0])), targets)
 
 
 def test_a_balanced_sample_is_at_most_half_positive():
@@ -55,13 +55,9 @@ def test_similarity_averages_the_cosines_of_a_class():
 
 
 def test_a_target_may_have_several_labels_or_be_background():
-    holds = torch.tensor([[True, True], [False, False]])
-    assert with_background(holds).tolist() == [[0.5, 0.5, 0], [0, 0, 1]]
-
-
-def test_the_adaptation_loss_is_the_distance_between_the_means():
-    proposals, supports = torch.tensor([[6.0, 0.0], [0.0, 0.0]]), torch.tensor([[0.0, 4.0]])
-    assert adaptation_loss(proposals, supports) == 5
+    logits = torch.tensor([1.0, 2, 5]).log().expand(2, 3)
+    entropy = class_entropy(logits, torch.tensor([[True, True], [False, False]]))
+    assert entropy.tolist() == pytest.approx([np.log(8 * 4) / 2, np.log(8 / 5)])
 
 
 def test_frames_group_into_their_runs():

@@ -6,14 +6,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from fpad_bench.methods.fpad.segments import moved, pool
-from fpad_bench.methods.fpad.settings import FPADSettings
+from fpad_bench.methods.fpad.segments import apply_offsets
+from fpad_bench.methods.fpad.settings import TwoStageSettings
 from fpad_bench.methods.parts.layers import SimilarityLogits
 from fpad_bench.methods.parts.suppression import suppress
 from fpad_bench.methods.parts.trunk import Trunk
 
 SHORTEST_CELLS = 0.25
-REFINEMENT_UNITS = (0.1, 0.2)
+_SECOND_STAGE_UNITS = (0.1, 0.2)
 
 
 class Stage(NamedTuple):
@@ -22,21 +22,29 @@ class Stage(NamedTuple):
     segments: Tensor
     logits: Tensor
     offsets: Tensor
+    #: What one unit of `offsets` means, for the centre's shift and for the log length.
+    units: Tensor | float = 1.0
+
+    def refined(self, lengths: Tensor) -> Tensor:
+        """The segments after regression, inside buffers of these `lengths`."""
+        return apply_offsets(self.segments, self.offsets.detach() * self.units, lengths)
 
 
 class Heads(nn.Module):
-    def __init__(self, trunk: Trunk, settings: FPADSettings) -> None:
+    """The paper's section 3.2. `width` is that of what the second stage's heads read."""
+
+    anchor_lengths: Tensor
+    units: Tensor
+
+    def __init__(self, trunk: Trunk, settings: TwoStageSettings, width: int) -> None:
         super().__init__()
         self.settings = settings
+        self.register_buffer("anchor_lengths", torch.tensor(settings.anchors), persistent=False)
+        self.register_buffer("units", torch.tensor(_SECOND_STAGE_UNITS), persistent=False)
         hidden = settings.hidden
         convolution = nn.Conv3d if trunk.spatial else nn.Conv1d
         self.convolution = convolution(trunk.context_channels, hidden, 3, padding=1)
         self.anchor_outputs = nn.Linear(hidden, 3 * len(settings.anchors))
-        if settings.refinement_bins:
-            self.refinement = nn.Sequential(
-                nn.Linear((settings.refinement_bins + 2) * hidden + 1, hidden), nn.ReLU()
-            )
-        width = hidden if settings.refinement_bins else trunk.embedding_width
         self.proposal_outputs = nn.Linear(width, 3)
         for outputs in (self.anchor_outputs, self.proposal_outputs):
             nn.init.normal_(outputs.weight, std=0.01)
@@ -44,42 +52,34 @@ class Heads(nn.Module):
         self.class_logits = SimilarityLogits(settings.temperature)
 
     def first_stage(self, context: Tensor) -> tuple[Stage, Tensor]:
-        """The verdict on every anchor, and the [buffer, cells, hidden] map behind it."""
+        """The outputs for every anchor, and the [buffer, cells, hidden] map behind it."""
         hidden = self.convolution(context).relu()
         if hidden.ndim > 3:
             hidden = hidden.flatten(3).amax(dim=3)
         hidden = hidden.transpose(1, 2)
         outputs = self.anchor_outputs(hidden).float().view(len(hidden), -1, 3)
         centres = torch.arange(hidden.shape[1], device=hidden.device)[:, None] + 0.5
-        half = outputs.new_tensor(self.settings.anchors) / 2
+        half = self.anchor_lengths / 2
         anchors = torch.stack([centres - half, centres + half], dim=-1).view(1, -1, 2)
         return Stage(anchors.expand(len(hidden), -1, -1), outputs[..., 0], outputs[..., 1:]), hidden
 
     def proposals(self, first: Stage, lengths: Tensor, candidates: int, most: int) -> Tensor:
-        """[buffer, n, 2] after NMS, padded with empty segments."""
-        segments = moved(first.segments, first.offsets.detach(), lengths)
+        """[buffer, n, 3]: start, end and logit of the best after NMS, padded with zeros."""
+        segments = first.refined(lengths)
         usable = (segments.diff()[..., 0] >= SHORTEST_CELLS) & (
             first.segments.mean(-1) < lengths[:, None].clamp(min=1)
         )
         logits = first.logits.detach().masked_fill(~usable, -torch.inf)
-        scores, best = (part.cpu() for part in logits.topk(min(candidates, logits.shape[1])))
+        scores, best = logits.topk(min(candidates, logits.shape[1]))
+        rows = torch.cat([segments.take_along_dim(best[..., None], 1), scores[..., None]], dim=2)
         kept = []
-        for own, rows, score in zip(segments.cpu(), best, scores, strict=True):
-            real = score > -torch.inf
-            own = own[rows[real]]
-            kept.append(
-                own[suppress(own.numpy(), score[real].numpy(), self.settings.proposal_nms, most)]
-            )
-        return pad_sequence([*kept, torch.zeros(1, 2)], batch_first=True)[:-1].to(lengths.device)
+        for own in rows.cpu().numpy():
+            own = own[own[:, 2] > -torch.inf]
+            order = suppress(own[:, :2], own[:, 2], self.settings.proposal_nms, most)
+            kept.append(torch.from_numpy(own[order]))
+        return pad_sequence([*kept, torch.zeros(1, 3)], batch_first=True)[:-1].to(lengths.device)
 
     def second_stage(self, segments: Tensor, features: Tensor, hidden: Tensor) -> Stage:
-        """Reads the proposals' `features`, as in the paper, or bins of the first stage's map."""
-        if bins := self.settings.refinement_bins:
-            length = segments.diff().clamp(min=SHORTEST_CELLS)
-            # One more bin on either side shows where the activity stops.
-            edges = segments[..., :1] + length * torch.arange(-1, bins + 2).to(length) / bins
-            parts = pool(hidden, edges.unfold(-1, 2, 1).flatten(1, 2), "mean")
-            parts = parts.view(*segments.shape[:2], -1)
-            features = self.refinement(torch.cat([parts, length.log() - 2], dim=-1))
+        """Two linear heads on the features that the similarity network reads too."""
         outputs = self.proposal_outputs(features).float()
-        return Stage(segments, outputs[..., 0], outputs[..., 1:])
+        return Stage(segments, outputs[..., 0], outputs[..., 1:], self.units)

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from fpad_bench.methods.fpad.heads import REFINEMENT_UNITS, SHORTEST_CELLS, Stage
+from fpad_bench.methods.fpad.heads import SHORTEST_CELLS, Stage
 from fpad_bench.methods.fpad.segments import offsets_to, overlaps
 from fpad_bench.methods.parts.batches import Batch
-from fpad_bench.methods.parts.layers import with_background
+from fpad_bench.methods.parts.layers import class_entropy, masked_mean
 
 ANCHOR_POSITIVE, ANCHOR_NEGATIVE, PROPOSAL_POSITIVE = 0.7, 0.3, 0.5
 
@@ -25,15 +25,21 @@ def balanced(positive: Tensor, negative: Tensor, samples: int) -> Tensor:
     return some(positive, positives) | some(negative, samples - positives)
 
 
-def first_stage_loss(stage: Stage, batch: Batch, samples: int) -> Tensor:
-    start, end = stage.segments.unbind(-1)
+def anchor_labels(anchors: Tensor, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    """R-C3D's rule: flags for the positive and the negative anchors, and each one's instance."""
+    start, end = anchors.unbind(-1)
     inside = (start >= 0) & (end <= batch.lengths[:, None].ceil())
-    overlap = overlaps(stage.segments, batch.truth) * inside[..., None]
+    overlap = overlaps(anchors, batch.truth) * inside[..., None]
     best, nearest = overlap.max(dim=2)
     best_for_an_instance = ((overlap == overlap.amax(dim=1, keepdim=True)) & (overlap > 0)).any(2)
     positive = (best >= ANCHOR_POSITIVE) | best_for_an_instance
-    chosen = balanced(positive, inside & ~positive & (best < ANCHOR_NEGATIVE), samples)
-    return _stage_loss(stage, batch, nearest, positive, chosen, (1.0, 1.0))
+    return positive, inside & ~positive & (best < ANCHOR_NEGATIVE), nearest
+
+
+def first_stage_loss(stage: Stage, batch: Batch, samples: int) -> Tensor:
+    positive, negative, nearest = anchor_labels(stage.segments, batch)
+    chosen = balanced(positive, negative, samples)
+    return _stage_loss(stage, batch, nearest, positive, chosen)
 
 
 def sample_proposals(proposals: Tensor, batch: Batch, samples: int) -> tuple[Tensor, Tensor]:
@@ -48,36 +54,26 @@ def sample_proposals(proposals: Tensor, batch: Batch, samples: int) -> tuple[Ten
 
 def second_stage_loss(stage: Stage, real: Tensor, batch: Batch) -> Tensor:
     best, nearest = overlaps(stage.segments, batch.truth).max(dim=2)
-    return _stage_loss(stage, batch, nearest, best >= PROPOSAL_POSITIVE, real, REFINEMENT_UNITS)
+    return _stage_loss(stage, batch, nearest, best >= PROPOSAL_POSITIVE, real)
 
 
 def few_shot_loss(logits: Tensor, segments: Tensor, real: Tensor, batch: Batch) -> Tensor:
+    """Cross-entropy over the offered classes and one more, for the negatives."""
     holds = batch.classes_of(overlaps(segments, batch.truth) >= PROPOSAL_POSITIVE)
-    return _mean(F.cross_entropy(logits[real], with_background(holds[real]), reduction="none"))
+    return masked_mean(class_entropy(logits, holds), real)
 
 
-def adaptation_loss(proposals: Tensor, supports: Tensor) -> Tensor:
-    """Equation 3: the distance between the two streams' mean features."""
-    return torch.linalg.vector_norm(_mean(proposals) - _mean(supports))
+def adaptation_loss(proposals: Tensor, real: Tensor, supports: Tensor) -> Tensor:
+    """Equation 3: the distance between the mean features of the proposals and of the supports."""
+    return torch.linalg.vector_norm(masked_mean(proposals, real) - supports.mean(dim=(0, 1)))
 
 
 def _stage_loss(
-    stage: Stage,
-    batch: Batch,
-    nearest: Tensor,
-    positive: Tensor,
-    chosen: Tensor,
-    units: tuple[float, float],
+    stage: Stage, batch: Batch, nearest: Tensor, positive: Tensor, chosen: Tensor
 ) -> Tensor:
-    verdict = F.binary_cross_entropy_with_logits(
-        stage.logits[chosen], positive[chosen].float(), reduction="none"
-    )
-    rows = chosen & positive
-    truth = batch.truth.take_along_dim(nearest[..., None], dim=1)[rows]
-    targets = offsets_to(stage.segments[rows], truth) / truth.new_tensor(units)
-    boundaries = F.smooth_l1_loss(stage.offsets[rows], targets, reduction="sum")
-    return (verdict.sum() + boundaries) / max(len(verdict), 1)
-
-
-def _mean(values: Tensor) -> Tensor:
-    return values.sum(dim=0) / max(len(values), 1)
+    """Over the `chosen` segments: cross-entropy, plus smooth L1 on the offsets of the positives."""
+    entropy = F.binary_cross_entropy_with_logits(stage.logits, positive.float(), reduction="none")
+    truth = batch.truth.take_along_dim(nearest[..., None], dim=1)
+    targets = offsets_to(stage.segments, truth) / stage.units
+    regression = F.smooth_l1_loss(stage.offsets, targets, reduction="none").sum(dim=-1)
+    return masked_mean(entropy + positive * regression, chosen)

@@ -1,7 +1,54 @@
-"""`fpad-plus`: training on episodes, and detection."""
+"""`fpad-plus`: F-PAD's two stages and losses, with other inputs, pooling and scores."""
 
-from fpad_bench.methods.fpad.method import FPAD
+import numpy as np
+from numpy.typing import NDArray
+from torch import Tensor
+
+from fpad_bench.methods.fpad.heads import Heads
+from fpad_bench.methods.fpad.method import CITATION
+from fpad_bench.methods.fpad.segments import mean_over
+from fpad_bench.methods.fpad.settings import TEST_SETTINGS
+from fpad_bench.methods.fpad.two_stage import TwoStage
+from fpad_bench.methods.fpad_plus.heads import BinnedHeads
+from fpad_bench.methods.fpad_plus.settings import FPADPlusSettings
+from fpad_bench.methods.parts.trunk import Trunk
 
 
-class FPADPlus(FPAD):
-    pass
+class FPADPlus(TwoStage):
+    revision = 1
+    description = (
+        "Our variant of F-PAD, not the paper's method. It adds cues that hold for any class, a "
+        "second stage that sees a proposal's surroundings, a margin term and a length prior."
+    )
+    citation = CITATION
+    reproduction = False
+    training_files = ()
+    Settings = FPADPlusSettings
+    test_settings = (*TEST_SETTINGS, "margin_weight", "background_margin_weight", "length_weight")
+
+    def build(self, trunk: Trunk) -> Heads:
+        if self.settings.refinement_bins:
+            return BinnedHeads(trunk, self.settings)
+        return Heads(trunk, self.settings, trunk.embedding_width)
+
+    def extra_score(self, segments: NDArray, similarity: NDArray, typical: NDArray) -> NDArray:
+        """The log probability of the label among its rivals, minus the cost of an unlike length."""
+        settings, best = self.settings, similarity.max(axis=0)
+        weight = settings.margin_weight
+        if len(similarity) == 1:
+            background = np.full_like(similarity, self.heads.class_logits.background.item())
+            similarity = np.vstack([similarity, background])
+            weight = settings.background_margin_weight
+        margin = -np.logaddexp.reduce((similarity - best) / settings.temperature, axis=0)
+        misfit = np.log(np.diff(segments)[:, 0] / typical) ** 2
+        return weight * margin - settings.length_weight * misfit
+
+    def proposal_features(self, cells: Tensor, segments: Tensor) -> Tensor:
+        if self.settings.pooling == "max":
+            return super().proposal_features(cells, segments)
+        return self.trunk.embed(mean_over(cells, segments))
+
+    def support_features(self, cells: Tensor) -> Tensor:
+        if self.settings.pooling == "max":
+            return super().support_features(cells)
+        return self.trunk.embed(cells.mean(dim=-2))

@@ -11,7 +11,7 @@ from torch.utils.data import Dataset
 
 from fpad_bench.methods.parts.feature_reader import FeatureReader
 from fpad_bench.methods.parts.learned_settings import LearnedSettings
-from fpad_bench.methods.parts.trunk import Reader, Trunk
+from fpad_bench.methods.parts.trunk import Reader
 from fpad_bench.protocol.views import Clip, TrainingSet, TrainingVideo
 
 
@@ -196,10 +196,6 @@ def training_episodes(
         stretch=settings.stretch,
         reader=reader,
     )
-
-
-def BatchSampler(data: TrainingSet, trunk: Trunk, settings: LearnedSettings) -> TrainingEpisodes:
-    return training_episodes(data, trunk.reader, settings)
 
 
 def _any_instance(video: TrainingVideo, label: int, rng: np.random.Generator) -> np.ndarray:

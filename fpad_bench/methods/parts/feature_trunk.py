@@ -24,12 +24,8 @@ _ROWS_FOR_REDUCTION = 8000
 _LAGS = (1, 2, 4, 8, 16)
 
 
-class FeatureTrunk(Trunk):
-    """Whitened features, through an embedding that starts as the identity.
-
-    Few base classes cannot teach an embedding from scratch, nor what an activity looks like. So the
-    context map reads only cues that hold for any class: how the video changes, and its phases.
-    """
+class WhitenedTrunk(Trunk):
+    """Normalises features of any shape: cells of one length, whitened, and at unit length."""
 
     spatial = False
     test_batch = 32
@@ -41,21 +37,11 @@ class FeatureTrunk(Trunk):
     def __init__(self, feature_width: int, settings: LearnedSettings) -> None:
         super().__init__()
         self.settings, self.feature_width = settings, feature_width
-        width = min(feature_width, settings.most_width or feature_width)
-        self.pooled_width = self.embedding_width = width
-        self.context_channels = hidden = settings.hidden
+        self.width = width = min(feature_width, settings.most_width or feature_width)
         reduction = torch.eye(feature_width, width) if width < feature_width else None
         self.register_buffer("reduction", reduction)
         self.register_buffer("whitening", torch.eye(width))
         self.register_buffer("cell", torch.ones((), dtype=torch.float64))
-        self.correction = nn.Sequential(
-            nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width)
-        )
-        for parameter in self.correction[-1].parameters():
-            nn.init.zeros_(parameter)
-        self.phases = PhaseCues(width, settings.phases)
-        self.cues = nn.Conv1d(2 * len(_LAGS) + 1 + self.phases.channels, hidden, 1)
-        self.surroundings = DilatedStack(hidden, settings.context_layers)
 
     @property
     def cell_seconds(self) -> float:
@@ -75,15 +61,13 @@ class FeatureTrunk(Trunk):
         clips[::skip] = map(FeatureReader(self.cell_seconds).compact, clips[::skip])
         if self.reduction is not None:
             share = _ROWS_FOR_REDUCTION // len(clips[::skip])
-            self.reduction.copy_(reduction_of(_some_rows(clips[::skip], share), self.pooled_width))
+            self.reduction.copy_(reduction_of(_some_rows(clips[::skip], share), self.width))
         clips = list(map(self.reader.compact, clips))
         videos = [video._replace(clip=clip) for video, clip in zip(data.videos, clips, strict=True)]
 
         skip = math.ceil(len(clips) / _VIDEOS_FOR_STATISTICS)
         rows = _some_rows(clips[::skip], _ROWS_PER_VIDEO)
         self.whitening.copy_(whitening_of(rows, self.settings))
-        features = (torch.from_numpy(clip.features).to(self.device) for clip in clips[::skip])
-        self.phases.fit(videos[::skip], map(self._whiten, features), data.classes)
         return data._replace(videos=videos)
 
     def read(
@@ -97,8 +81,39 @@ class FeatureTrunk(Trunk):
     def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
         return super().encoded_buffers(self.reader.compact(clip), cells)
 
+    def whiten(self, features: Tensor) -> Tensor:
+        return F.normalize(features @ self.whitening, dim=-1)
+
+
+class FeatureTrunk(WhitenedTrunk):
+    """Whitened features, through an embedding that starts as the identity.
+
+    Few base classes cannot teach an embedding from scratch, nor what an activity looks like. So the
+    context map reads only cues that hold for any class: how the video changes, and its phases.
+    """
+
+    def __init__(self, feature_width: int, settings: LearnedSettings) -> None:
+        super().__init__(feature_width, settings)
+        self.pooled_width = self.embedding_width = width = self.width
+        self.context_channels = hidden = settings.hidden
+        self.correction = nn.Sequential(
+            nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, width)
+        )
+        for parameter in self.correction[-1].parameters():
+            nn.init.zeros_(parameter)
+        self.phases = PhaseCues(width, settings.phases)
+        self.cues = nn.Conv1d(2 * len(_LAGS) + 1 + self.phases.channels, hidden, 1)
+        self.surroundings = DilatedStack(hidden, settings.context_layers)
+
+    def fit(self, data: TrainingSet) -> TrainingSet:
+        data = super().fit(data)
+        videos = data.videos[:: math.ceil(len(data.videos) / _VIDEOS_FOR_STATISTICS)]
+        features = (torch.from_numpy(video.clip.features).to(self.device) for video in videos)
+        self.phases.fit(videos, map(self.whiten, features), data.classes)
+        return data
+
     def forward(self, features: Tensor) -> Tensor:
-        whitened = self._whiten(features)
+        whitened = self.whiten(features)
         if self.settings.embedding_scale:
             scale = math.sqrt(self.pooled_width)
             correction = self.correction(whitened * scale) / scale
@@ -109,9 +124,6 @@ class FeatureTrunk(Trunk):
         fixed = maps.detach()
         cues = torch.cat([self_similarity(fixed, _LAGS), self.phases(fixed, classes)], dim=1)
         return self.surroundings(self.cues(cues))
-
-    def _whiten(self, features: Tensor) -> Tensor:
-        return F.normalize(features @ self.whitening, dim=-1)
 
 
 def _some_rows(clips: list[Clip], most_of_each: int) -> Tensor:

@@ -23,8 +23,8 @@ def group_frames(
 ) -> Floats:
     """Detections from [ways, frames] scores: the runs above each of `levels` thresholds.
 
-    A run scores its mean, less `contrast` times the mean of a quarter of its length either side,
-    and less the further its length is from its class's `typical` seconds.
+    A run scores its mean, minus `contrast` times the mean of a quarter of its length on either
+    side. It loses more, the further its length is from its class's `typical` seconds.
     """
     frames = scores.shape[1]
     low, high = scores.min(axis=1), scores.max(axis=1)

@@ -52,10 +52,10 @@ class SimilarityLogits(nn.Module):
         return torch.cat([similarity, background], dim=-1) / self.temperature
 
 
-def with_background(holds: Tensor) -> Tensor:
-    """Targets for those logits from [..., ways] flags; several labels share the probability."""
+def class_entropy(logits: Tensor, holds: Tensor) -> Tensor:
+    """Cross-entropy of those logits, given [..., ways] flags. Several labels share the target."""
     targets = torch.cat([holds, ~holds.any(dim=-1, keepdim=True)], dim=-1).float()
-    return targets / targets.sum(dim=-1, keepdim=True)
+    return -(targets * logits.log_softmax(dim=-1)).sum(dim=-1) / targets.sum(dim=-1)
 
 
 def stack_supports(supports: Sequence[Sequence[Tensor]]) -> Tensor:
@@ -63,3 +63,9 @@ def stack_supports(supports: Sequence[Sequence[Tensor]]) -> Tensor:
     shots = max(map(len, supports))
     chosen = [examples[shot % len(examples)] for examples in supports for shot in range(shots)]
     return torch.stack(chosen).unflatten(0, (len(supports), shots))
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    """The mean of [*mask.shape, ...] where `mask` is set. Indexing would wait for the device."""
+    weights = mask.to(values.dtype)
+    return torch.tensordot(weights, values, mask.ndim) / weights.sum().clamp(min=1)
