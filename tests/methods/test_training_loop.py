@@ -7,11 +7,14 @@ import torch
 from torch import nn
 
 from fpad_bench.common.errors import UserError
+from fpad_bench.data.video.frames import Framing
 from fpad_bench.methods.method import Setup
 from fpad_bench.methods.parts import checkpoint, video_trunk
 from fpad_bench.methods.parts.learned import LearnedMethod
 from fpad_bench.methods.parts.training_log import TrainingLog
+from fpad_bench.methods.parts.video_reader import VideoReader, storing_supports
 from fpad_bench.protocol.sources import video as video_source
+from fpad_bench.protocol.views import Clip, TrainingSet, TrainingVideo
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.runs.training import training_set
@@ -132,6 +135,26 @@ def test_a_support_is_decoded_once_and_stays_the_same(train, monkeypatch):
     monkeypatch.setattr("fpad_bench.methods.parts.video_reader._DISK_LEFT_FREE", np.inf)
     np.testing.assert_equal(train("decoded"), stored)
     assert len(reads) == 10 * 2
+
+
+def test_stored_supports_are_told_apart(tmp_path):
+    def frames(times, size):
+        return np.broadcast_to(
+            (10 * times).astype("u1")[:, None, None, None], (16, *size, 3)
+        ).copy()
+
+    clip, segments = Clip(20, None, frames), np.array([[1, 3.3], [1, 9], [12, 20]])
+    data = TrainingSet([TrainingVideo(clip, segments, np.zeros(3, int))], 1, 1, 0)
+    data = data._replace(examples=[[clip.cut(2, 4), clip.cut(5, 7)]])
+
+    def supports(data):
+        clips = [data.videos[0].clip.cut(*segment) for segment in segments] + data.examples[0]
+        return [VideoReader(Framing(4, 4, 2), 1).read_example(one, None) for one in clips]
+
+    with storing_supports(data, tmp_path / "store") as stored:
+        for _ in range(2):
+            torch.testing.assert_close(supports(stored), supports(data))
+        assert len(list((tmp_path / "store").iterdir())) == 5
 
 
 @pytest.mark.parametrize("decoders", ["0", "2"])

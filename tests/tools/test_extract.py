@@ -129,6 +129,9 @@ def test_a_replaced_video_is_extracted_again(how, is_recorded, cli, command, tmp
     videos, features = tmp_path / "own/videos/inner", tmp_path / "own/features/tiny"
     other = shutil.copytree(videos, tmp_path / "other")
     frames = np.random.default_rng(1).integers(256, size=(29, 16, 16, 3), dtype=np.uint8)
+    write_video(videos / "uneven.mp4", frames, 8)
+    # The row that is computed again to check old features does not see the last frames.
+    frames[26 if how == "cp -p" else 0 :] //= 2
     write_video(other / "uneven.mp4", frames, 8)
     os.utime(other / "uneven.mp4", (1e9, 1e9))
     cli(*command)
