@@ -42,16 +42,19 @@ def board_metrics(board: Board) -> list[Metric]:
 def board_tables(board: Board) -> Iterator[tuple[list[Row], ReportTable]]:
     """One for each league that has rows."""
     experiment = board.experiment
+    leading = [experiment.ranking, *experiment.metrics]
+    extra = {metric.column for metric in board_metrics(board) if metric not in leading}
     caption = (
-        f"{explained(board_metrics(board))} Ranked by {experiment.ranking.heading}. ± is the "
-        "sample standard deviation, and brackets are 95% intervals over query videos and seeds."
+        f"{explained(leading)} Ranked by {experiment.ranking.heading}. ± is the sample standard "
+        "deviation, and brackets are 95% intervals over query videos and seeds."
     )
     kinds = ("", ""), ("_class_names", ", methods that read class names")
     for league, (suffix, words) in zip(board.leagues(), kinds, strict=True):
         leader = next((row for row in league if row.rank), None)
         name, title = f"leaderboard_{board.file_name}{suffix}", f"{board.title}{words}"
         if rows := [_board_row(board, row, leader) for row in league]:
-            yield league, ReportTable(name, f"{experiment.title}: {title}", caption, rows)
+            wide = [{(k,): value for k, value in row.items() if k not in extra} for row in rows]
+            yield league, ReportTable(name, f"{experiment.title}: {title}", caption, rows, wide)
 
 
 def _board_row(board: Board, row: Row, leader: Row | None) -> dict[str, Any]:
@@ -88,7 +91,8 @@ def notes_on(board: Board, row: Row) -> Iterator[str]:
 
 
 def comparison_table(boards: Sequence[Board]) -> ReportTable:
-    rows = []
+    experiment, rows = boards[0].experiment, []
+    chosen = experiment.metrics if experiment.chosen_metrics else []
     for board in boards:
         for first, second in board.pairs():
             found = {metric.column: first.minus(second, metric) for metric in board.tested}
@@ -96,14 +100,20 @@ def comparison_table(boards: Sequence[Board]) -> ReportTable:
             rows.append(
                 {"episodes": board.title, "method": first.entry.label, "minus": second.entry.label}
                 | found
+                | {m.column: _minus(m, first, second) for m in chosen if m not in board.tested}
                 | {"significant": "yes" if ranked and ranked.significant else "no"}
             )
-    experiment = boards[0].experiment
     caption = (
         "Differences in points of mAP on the same episodes, with 95% intervals. "
         f"Significance is of {experiment.ranking.heading}."
     )
     return ReportTable("comparisons", f"{experiment.title}: paired tests", caption, rows)
+
+
+def _minus(metric: Metric, first: Row, second: Row) -> Score | None:
+    """Without an interval: a result keeps no replicates of this metric."""
+    one, other = metric.spread(first.results), metric.spread(second.results)
+    return Score(one.value - other.value) if one and other else None
 
 
 def class_table(board: Board) -> ReportTable:
@@ -122,13 +132,14 @@ def class_table(board: Board) -> ReportTable:
             label: Marked(one, len(scores) > 1 and percent(one.value) == best)
             for label, one in scores.items()
         }
-        plain.append({"class": name} | facts | {f"AP {k}": one for k, one in marked.items()})
+        leading = {key: facts[key] for key in ("splits", f"{OVERLAP} pretraining") if key in facts}
+        plain.append({"class": name} | leading | {f"AP {k}": v for k, v in marked.items()} | facts)
         wide.append({("class",): name} | {(label,): one for label, one in marked.items()})
     return ReportTable(
         f"class_ap_{board.file_name}",
         f"{board.experiment.title}: AP of each novel class, {board.title}",
-        f"{metric.heading.replace('mAP', 'AP').capitalize().replace('ap@', 'AP@')} in %: the mean "
-        "over the runs in which the class is novel. The best is in bold.",
+        f"The scores are {metric.kind} AP@{metric.thresholds} in %, as means over the runs in "
+        "which the class is novel. The best is in bold.",
         plain,
         wide,
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import combinations
 
 from fpad_bench.common.errors import examples
+from fpad_bench.common.hashing import digest
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
 from fpad_bench.report.entries import Entry, RunKey
 from fpad_bench.report.experiments import Experiment
@@ -58,10 +59,14 @@ class Row:
 
 @dataclass(eq=False)
 class Board:
-    """Comparable rows are scored on exactly `keys`. A board `is_part` if a wider one holds it."""
+    """Comparable rows are scored on exactly `keys`, which may lack some of the `wanted` splits.
+
+    A board `is_part` if a wider one holds it.
+    """
 
     experiment: Experiment
     shots: int
+    wanted: list[str]
     keys: set[RunKey]
     rows: list[Row]
     is_part: bool = False
@@ -80,8 +85,11 @@ class Board:
 
     @property
     def file_name(self) -> str:
-        is_long = len(self.splits) > _MOST_SINGLE_BOARDS
-        return f"{self.shots}shot_{slug(self.splits_name if is_long else '-'.join(self.splits))}"
+        is_long = len(self.wanted) > _MOST_SINGLE_BOARDS
+        name = splits_name(self.wanted).replace("..", "-") if is_long else "-".join(self.wanted)
+        # Two odd names could have one slug.
+        unique = name if slug(name) == name else f"{slug(name)}-{digest(name)[:6]}"
+        return f"{self.shots}shot_{unique}"
 
     @property
     def tested(self) -> list[Metric]:
@@ -153,9 +161,10 @@ def boards_of(experiment: Experiment) -> list[Board]:
         for shots in sorted({shots for split, shots in held if split in names}):
             own = [name for name in names if (name, shots) in held]
             has_singles = len(whole) <= _MOST_SINGLE_BOARDS
-            has_whole = len(own) > 1 or not has_singles
+            wide = board_of(experiment, shots, whole)
+            has_whole = len(wide.splits) > 1 or not has_singles
             if has_whole:
-                boards.append(board_of(experiment, shots, whole))
+                boards.append(wide)
             for name in own if has_singles else ():
                 boards.append(board_of(experiment, shots, [name]))
                 boards[-1].is_part = has_whole
@@ -174,12 +183,13 @@ def board_of(experiment: Experiment, shots: int, splits: Collection[str]) -> Boa
     rows = []
     for entry, keys in held.items():
         variant, comparable = entry.varies(held), shared <= keys
-        if comparable or not variant or len(splits) == 1 or not entry.published:
+        is_own = experiment.published and not entry.published
+        if comparable or not variant or len(splits) == 1 or is_own:
             lacks = _lacks((wanted | shared) - keys, seeds)
             rows.append(Row(entry, shared if comparable else keys, comparable, variant, lacks))
     value = {row: score.value for row in rows if (score := experiment.ranking.spread(row.results))}
     rows.sort(key=lambda row: (not row.comparable, -value[row]))
-    board = Board(experiment, shots, shared, rows)
+    board = Board(experiment, shots, in_natural_order(splits), shared, rows)
     for league in board.leagues():
         ranked = [row for row in league if row.comparable and not row.variant]
         if experiment.conditions.self_reported:

@@ -27,6 +27,20 @@ def commands_for(results: Sequence[Result]) -> list[str]:
     return lines
 
 
+def needs_of(results: Sequence[Result]) -> list[str]:
+    """What those commands need and the package does not hold."""
+    first, needs = results[0], []
+    if first.origin != "harness":
+        needs.append("the method's predictions")
+    elif ":" in first.method.name:
+        needs.append(f"the code of {first.method.name}")
+    if (features := first.features) and features.name != "reference":
+        needs.append(f"the features {features.name}" if features.width else "the backbone's file")
+    if not all(map(published_file, results)) and not first.synthetic:
+        needs.append("the split's file")
+    return list(map(without_folders, needs))
+
+
 def _run(result: Result, split: str) -> str:
     method, features = result.method, result.features
     words = ["run", "--model", method.address or method.name, *_episodes(result, split)]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from fpad_bench.protocol.tracks import CUSTOM, FIVE_WAY
 from fpad_bench.report import board_tables, figures, paper_tables
 from fpad_bench.report.boards import Board, boards_of
 from fpad_bench.report.canvas import Style, styles_of
+from fpad_bench.report.entries import label_of
 from fpad_bench.report.example_figure import timelines
 from fpad_bench.report.experiments import Experiment, experiments_of
 from fpad_bench.report.grouping import grouped
@@ -56,7 +57,7 @@ class _Folders:
     def new(self, name: str, fallback: str = "") -> str:
         """Some file systems ignore case."""
         stem = slug(name)
-        names = (f"{stem}{fallback}-{n}" if n > 1 else stem + fallback * n for n in count())
+        names = chain([stem, stem + fallback], (f"{stem}{fallback}-{n}" for n in count(2)))
         folder = next(name for name in names if name.lower() not in self._taken)
         self._taken.add(folder.lower())
         return folder
@@ -79,7 +80,6 @@ def contents_of(runs: Sequence[Run], published: Collection[Path], selection: Sel
     if blind_boards:
         views.append(_blind_view(blind_boards))
     views += _study_views(studies, experiments, folders)
-    # The paper's table is part of every report.
     views.append(View({"track": ("about", "How to read")}, _about()))
     return Contents(views, styles, _notes(experiments))
 
@@ -131,9 +131,8 @@ def _views(
     tests = board_tables.comparison_table(boards)
     common = [Exhibit(tests, shown=False).within(folder)] if tests.rows else []
     for board in boards:
-        section = Section(board.title, exhibits=list(_board_exhibits(board)))
-        section.exhibits = [one.within(folder) for one in section.exhibits]
-        section.exhibits += drawn.get(board.file_name, []) + common + _reported([board])
+        exhibits = _board_exhibits(board, folder) + drawn.get(board.file_name, []) + common
+        section = Section(board.title, exhibits=exhibits)
         within = {
             "view": ("board", "Leaderboard"),
             "splits": (board.splits_name, board.splits_name),
@@ -150,11 +149,15 @@ def _views(
             yield View(place | {"view": view}, section, experiment)
 
 
-def _board_exhibits(board: Board) -> Iterator[Exhibit]:
-    for rows, table in board_tables.board_tables(board):
-        yield Exhibit(table, members=[(board, row) for row in rows])
+def _board_exhibits(board: Board, folder: str) -> list[Exhibit]:
+    exhibits = [
+        Exhibit(table, members=[(board, row) for row in rows]).within(folder)
+        for rows, table in board_tables.board_tables(board)
+    ]
+    exhibits += _reported([board])
     if (classes := board_tables.class_table(board)).rows:
-        yield Exhibit(classes)
+        exhibits.append(Exhibit(classes).within(folder))
+    return exhibits
 
 
 def _board_figures(columns: Sequence[Board], folder: str) -> dict[str, list[Exhibit]]:
@@ -176,9 +179,9 @@ def _board_figures(columns: Sequence[Board], folder: str) -> dict[str, list[Exhi
 
 
 def _paper_section(experiment: Experiment, columns: Sequence[Board]) -> Section:
-    section = Section("Tables and figures for a paper")
+    section = Section("tables and figures for a paper")
     if columns:
-        section.add(paper_tables.main_table(columns))
+        section.exhibits += map(Exhibit, paper_tables.main_tables(columns))
         metrics = experiment.metrics
         section.add(paper_tables.spread_table(columns), partial(figures.spread, metrics[0]))
         for table in paper_tables.ablation_tables(experiment):
@@ -223,6 +226,7 @@ def _study_views(
 
 
 def _about() -> Section:
+    """It links to the F-PAD paper's table, so that every report has that file."""
     return Section(
         "How to read", exhibits=[Exhibit(one.table, shown=False) for one in REPORTED[:1]]
     )
@@ -234,7 +238,7 @@ def _notes(experiments: Sequence[Experiment]) -> list[str]:
         for result, path in (run for entry in experiment.entries for run in entry.replaced):
             notes.append(
                 f"{path.name} is left out: there is a newer result of the same entry "
-                f"({result.method.name}, {result.split.name}, "
+                f"({label_of(result.method)}, {result.split.name}, "
                 f"{shots_name(result.episodes.shots)}, seed {result.episodes.seed})."
             )
         if twins := [entry.label for entry in experiment.entries if entry.has_namesake]:

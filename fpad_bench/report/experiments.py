@@ -171,12 +171,13 @@ def experiments_of(runs: Iterable[Run], published: Collection[Path] = ()) -> lis
 
 
 def _shown_first(experiment: Experiment) -> tuple[object, ...]:
-    """By track, real data first, and then those with the most methods."""
+    """By track: real data first, then the published ones, then those with the most methods."""
     conditions = experiment.conditions
     return (
         [*TRACKS, CUSTOM].index(conditions.track),
         conditions[:3],
         experiment.features is None,
+        not any(entry.published for entry in experiment.entries if not entry.blind),
         -len(experiment.entries),
         conditions,
         experiment.features_name,

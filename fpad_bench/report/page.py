@@ -16,7 +16,7 @@ from fpad_bench.protocol.tracks import TRACKS
 from fpad_bench.report import details, tables
 from fpad_bench.report.board_tables import LIKE_LEADER, MINUS_LEADER, notes_on
 from fpad_bench.report.canvas import PNG_DPI
-from fpad_bench.report.commands import commands_for
+from fpad_bench.report.commands import commands_for, needs_of
 from fpad_bench.report.contents import Contents, View
 from fpad_bench.report.links import Links
 from fpad_bench.report.reported import REPORTED
@@ -57,7 +57,7 @@ def page(contents: Contents, links: Links, figures: Mapping[str, bytes]) -> byte
     helpers: list[Any] = [tables.shown, tables.percent, tables.uncertainty, tables.is_numeric, size]
     helpers += [details.entry_facts, details.board_facts, details.blind_commands, commands_for]
     helpers += [notes_on, columns_of, sort_value, address_of, heading_of, header_lines, owns]
-    helpers += [key_of]
+    helpers += [key_of, needs_of]
     templates.filters |= {helper.__name__: helper for helper in helpers}
     templates.globals |= {
         "links": links,
@@ -106,7 +106,7 @@ def heading_of(exhibit: Exhibit, view: View) -> str:
     """The table's title, without what the view says already."""
     title = exhibit.table.title
     if view.experiment and title == view.experiment.title:
-        return "Main table"
+        return "Main table" + exhibit.table.name.partition("/table1")[2].replace("_", ", by ")
     title = title.removeprefix(
         f"{view.experiment.title if view.experiment else view.section.title}: "
     )

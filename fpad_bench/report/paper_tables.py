@@ -13,11 +13,12 @@ from fpad_bench.report.experiments import Experiment
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.metric import Metric
 from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, percent
-from fpad_bench.report.words import shots_name, slug
+from fpad_bench.report.words import shots_name, slug, without_folders
 from fpad_bench.results.result import Result
 
 ERROR_KINDS = ("correct", "duplicate", "wrong class", "bad boundary", "background")
 _PAPERS_ABLATIONS = {"adaptation_weight": "figure3_", "proposal_threshold": "figure4_"}
+_MOST_COLUMNS = 8
 _SD = "± is the sample standard deviation"
 _SIGNS = {
     "†": "† lacks some of the column's runs, so is not comparable.",
@@ -29,10 +30,21 @@ def _spreads(metrics: Sequence[Metric], results: Sequence[Result]) -> dict[str, 
     return {metric.column: metric.spread(results) for metric in metrics} | {"over": over(results)}
 
 
-def main_table(boards: Sequence[Board]) -> ReportTable:
-    """A row for each method, and columns by splits, shots and metric."""
+def main_tables(boards: Sequence[Board]) -> list[ReportTable]:
+    """One, unless the track's metrics would make it too wide to read: then one for each kind."""
     experiment = boards[0].experiment
-    entries, metrics = _in_order(boards), experiment.metrics
+    metrics = experiment.metrics
+    if experiment.chosen_metrics or len(boards) * len(metrics) <= _MOST_COLUMNS:
+        return [_main_table(boards, "table1", metrics)]
+    return [
+        _main_table(boards, "table1" if own[0] == metrics[0] else f"table1_{kind}", own)
+        for kind, own in grouped(metrics, lambda metric: metric.kind).items()
+    ]
+
+
+def _main_table(boards: Sequence[Board], name: str, metrics: Sequence[Metric]) -> ReportTable:
+    """A row for each method, and columns by splits, shots and metric."""
+    experiment, entries = boards[0].experiment, _in_order(boards)
     wide: dict[Entry, dict[tuple[str, ...], Any]] = {entry: {} for entry in entries}
     rows = []
     for board in boards:
@@ -62,18 +74,34 @@ def main_table(boards: Sequence[Board]) -> ReportTable:
         if not source.startswith("1 ")
     )
     caption = [
-        f"{metrics[0].heading} in %." if len(metrics) == 1 else explained(metrics),
+        explained(metrics) if metrics[1:] else f"The scores are {metrics[0].heading} in %.",
         f"{_SD} over {spread}." if spread else "",
-        "The best is in bold.",
+        "The best is in bold." if entries[1:] else "",
+        _leakage(boards, entries),
         *(words for sign, words in _SIGNS.items() if any(sign in one for one in signs)),
     ]
     return ReportTable(
-        "table1",
+        name,
         experiment.title,
         " ".join(filter(None, caption)),
         rows,
         [{first: entry.label} | row for entry, row in wide.items()],
     )
+
+
+def _leakage(boards: Sequence[Board], entries: Sequence[Entry]) -> str:
+    """`blind` has no backbone, so its status says nothing about the features."""
+    results: dict[str, list[Result]] = {}
+    for board in boards:
+        for row in board.rows:
+            if row.entry in entries and not row.entry.blind:
+                results.setdefault(board.splits_name, []).extend(row.results)
+    by_status = grouped(results, lambda name: leakage_status(results[name]))
+    parts = [
+        f"{one} on {', '.join(own)}" if len(by_status) > 1 else one
+        for one, own in by_status.items()
+    ]
+    return f"Pretraining leakage: {'; '.join(parts)}." if parts else ""
 
 
 def _in_order(boards: Sequence[Board]) -> list[Entry]:
@@ -147,7 +175,7 @@ def ablation_tables(experiment: Experiment) -> Iterator[ReportTable]:
 def _ablation_rows(name: str, entries: list[Entry], metrics: Sequence[Metric]) -> Rows:
     def value(entry: Entry) -> Any:
         own = entry.method.settings[name]
-        return own if type(own) in (int, float) else str(own)
+        return own if type(own) in (int, float) else without_folders(str(own))
 
     entries = sorted(entries, key=lambda entry: (isinstance(value(entry), str), value(entry)))
     unchanged = (entry.label for entry in entries if name not in entry.method.changed_settings)

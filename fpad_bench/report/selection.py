@@ -55,7 +55,8 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
                 key=lambda board: (places.index(board.splits_name), self.shots.index(board.shots)),
             )
         entries = experiment.main_entries
-        return [board for board in chosen if any(row.entry in entries for row in board.rows)]
+        filled = (board for board in chosen if any(row.entry in entries for row in board.rows))
+        return list({board.title: board for board in filled}.values())
 
     def _refuse_absent(self, experiments: Sequence[Experiment]) -> None:
         results = [run.result for experiment in experiments for run in experiment.runs]

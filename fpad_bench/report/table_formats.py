@@ -54,7 +54,8 @@ def as_markdown(table: ReportTable) -> str:
 def as_latex(table: ReportTable) -> str:
     headings, body = table.grid()
     columns = pd.MultiIndex.from_tuples([tuple(map(_latex_text, one)) for one in headings])
-    frame = pd.DataFrame(_texts(body, _latex_text, r"\textbf{{{}}}"), columns=columns)
+    frame = pd.DataFrame(_texts(body, _latex_value, r"\textbf{{{}}}"))
+    frame.columns = columns if columns.nlevels > 1 else columns.get_level_values(0)
     sides = "".join("r" if is_numeric(column) else "l" for column in zip(*body, strict=True))
     environment = "table*" if len(headings) > _MOST_COLUMNS_AT_HALF_WIDTH else "table"
     label = re.sub(r"[^A-Za-z0-9]+", "-", table.name)
@@ -69,7 +70,7 @@ def as_latex(table: ReportTable) -> str:
             rf"\begin{{{environment}}}[tp]",
             rf"\caption{{{_latex_text(f'{table.title}. {table.caption}')}}}",
             rf"\label{{tab:{label}{f'-from-{first + 1}' if first else ''}}}",
-            r"\centering\small\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}",
+            r"\smallskip\centering\small\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             _with_group_rules(tabular, headings) + "}",
             rf"\end{{{environment}}}",
@@ -112,6 +113,11 @@ def _texts(
 
 def _latex_text(words: str) -> str:
     return re.sub(r"(?<=\w)\{-\}(?=\w)", "-", one_line(words).translate(_LATEX))
+
+
+def _latex_value(words: str) -> str:
+    """A standard deviation is set small and tight, to keep the table narrow."""
+    return re.sub(r" \$\\pm\$ ([\d.]+)", r"{\\scriptsize\\,$\\pm$\1}", _latex_text(words))
 
 
 def _with_group_rules(tabular: str, headings: Sequence[tuple[str, ...]]) -> str:

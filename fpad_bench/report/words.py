@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-_FOLDERS = re.compile(r"""(?<![^\s=(\['"])(?:/|[A-Za-z]:[\\/])(?:[^\n/\\'",=]+[/\\]+)+""")
+_FOLDERS = re.compile(r"""(?<![^\s=(\['"])(?:/|[A-Za-z]:[\\/]+)(?!\s)(?:[^\n/\\'",=]+[/\\]+)+""")
 
 
 def without_folders(text: str) -> str:

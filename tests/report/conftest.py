@@ -17,13 +17,18 @@ def made(tmp_path):
     return make
 
 
-@pytest.fixture
-def no_drawing(monkeypatch):
-    """Figures that take no time."""
+@pytest.fixture(scope="session")
+def blank_figures():
+    """In place of `figure_files`: figures that take no time."""
     png = io.BytesIO()
     Image.new("1", (8, 8)).save(png, "png")
 
     def files(name, *_):
         return {f"figures/{name}.png": png.getvalue(), f"figures/{name}.pdf": b"%PDF"}
 
-    monkeypatch.setattr(build, "figure_files", files)
+    return files
+
+
+@pytest.fixture
+def no_drawing(monkeypatch, blank_figures):
+    monkeypatch.setattr(build, "figure_files", blank_figures)

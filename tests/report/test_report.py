@@ -1,130 +1,39 @@
-import csv
 import json
 import re
+import shlex
 import shutil
-import subprocess
+from urllib.parse import unquote
 
 import pytest
 
-from fpad_bench.report import contents
-from fpad_bench.report.build import make_report
-from fpad_bench.report.canvas import Picture
-from fpad_bench.report.verify import verify_report
+from fpad_bench import UserError, load_results, make_report, run, verify_report
+from fpad_bench.report import build
+from fpad_bench.report.commands import commands_for
+from fpad_bench.results.files import find_runs
+from fpad_bench.splits.split import published_folder
 from tests.report.made_up import save_result
-
-ODD = r'=cmd|<img src=x onerror="document.title=1">{{7*7}} $\bad{ &_%#^~[x]'
-
-
-@pytest.fixture(scope="module")
-def full(tmp_path_factory):
-    """A report with every kind of figure, made without the predictions."""
-    folder = tmp_path_factory.mktemp("full")
-    for name, skill in (("blind", -1), ("fpad", 2), (ODD, 1)):
-        for split in ("randomSplit1", "controlled_randomSplit1"):
-            seen = 2 * (split == "randomSplit1" and name != "blind")
-            for seed in (0, 1):
-                save_result(folder / "results", name, skill, split=split, seed=seed, seen=seen)
-    for changed in ({"adaptation_weight": 0}, {"proposal_threshold": 0.3}):
-        for seed in (0, 1):
-            save_result(folder / "results", "fpad", seed=seed, seen=2, changed=changed)
-    save_result(folder / "results", "fpad", features="clean-seed0")
-    for path in folder.rglob("*.npz"):
-        path.unlink()
-    (folder / "results" / "audit.json").write_text('[{"format": "fpad_bench/result"}]')
-    return folder / "out", make_report(folder / "results", folder / "out")
 
 
 @pytest.fixture
-def small(tmp_path, monkeypatch):
-    """One result, and figures that take no time to draw."""
-    monkeypatch.setattr(
-        contents, "picture", lambda name, title, _: Picture(name, title, b"a", b"b")
-    )
-    return save_result(tmp_path / "results", "fpad").path
+def small(made, no_drawing):
+    return made("fpad", seeds=[0])[0].path
 
 
-def test_every_table_and_figure_of_the_paper_is_made(full):
-    out, made = full
-    assert {name.rpartition("/")[2] for name in made.figures} == {
-        "figure3_adaptation_weight",
-        "figure4_proposal_threshold",
-        "figure5_timelines",
-        "figure6_spread",
-        "class_ap_by_relation",
-        "map_by_tiou",
-        "map_by_overlap",
-        "errors",
-        "split_gap",
-        "paired_backbones",
-    }
-    assert {"thumos14-plain/table1", "table1_reported"} <= {*made.tables}
-    assert all((out / f"figures/{name}.pdf").read_bytes()[:4] == b"%PDF" for name in made.figures)
-    assert not re.search(r'(src|href)="(?!data:)', (out / "index.html").read_text())
+@pytest.fixture
+def published(made, no_drawing, monkeypatch):
+    runs = made("fpad", 2, folder="package", track="five-way", seeds=[0, 1])
+    monkeypatch.setattr(build, "published_runs", lambda: runs)
+    return runs
 
 
-def test_a_second_drawing_gives_the_same_bytes(full):
-    out, made = full
-    found = verify_report(out.with_name("results"), out)
-    assert (found.problems, len(found.without_predictions)) == ([], made.results)
-    assert found.files == 1 + 4 * len(made.tables) + 2 * len(made.figures)
+def linked_files(out):
+    page = (out / "index.html").read_text()
+    return {unquote(link) for link in re.findall(r'(?:href|src)="(?!#|data:)([^"]*)"', page)}
 
 
-def test_names_stay_text(full):
-    table = full[0] / "tables/thumos14-plain/leaderboard_1shot_randomSplit1"
-    rows = csv.DictReader(table.with_suffix(".csv").read_text().splitlines())
-    assert f"'{ODD}" in [row["method"] for row in rows]
-    assert ODD in [
-        row["method"] for row in json.loads(table.with_suffix(".json").read_text())["rows"]
-    ]
-    assert r"=cmd\|\<img" in table.with_suffix(".md").read_text()
-    assert "<img src=x" not in (full[0] / "index.html").read_text()
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-@pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
-def test_every_table_compiles(full, tmp_path, packages):
-    inputs = "".join(rf"\input{{{path}}}\clearpage" for path in full[0].rglob("*.tex"))
-    start = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
-    (tmp_path / "all.tex").write_text(start + inputs + r"\end{document}")
-    words = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
-    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert done.returncode == 0, done.stdout[-2000:]
-
-
-USE_THE_PAGE = """<script>
-const names = (board) => [...board.querySelectorAll("tbody summary")]
-  .filter((one) => one.checkVisibility()).map((one) => one.textContent.slice(0, 5));
-const boards = () => [...document.querySelectorAll("article")].map(names).filter((n) => n.length);
-const choose = (name, value) => {
-  form.elements[name][value === true ? "checked" : "value"] = value;
-  form.dispatchEvent(new Event("change"));
-  return boards();
-};
-const seen = { title: document.title, plain: choose("features", "plain") };
-document.querySelectorAll("section:not([hidden]) article th button")[2].click();
-document.querySelectorAll("section:not([hidden]) article th button")[2].click();
-seen.sorted = boards()[0];
-seen.overlapping = choose("leakage", "overlapping");
-seen.variants = choose("variants", true)[0].length;
-document.body.textContent = `SEEN${JSON.stringify(seen)}SEEN`;
-</script>"""
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_the_page_sorts_and_filters_and_keeps_blind_in_view(full, tmp_path):
-    page = tmp_path / "page.html"
-    page.write_text((full[0] / "index.html").read_text() + USE_THE_PAGE)
-    words = ["chromium", "--headless", "--no-sandbox", "--disable-background-networking"]
-    words += [f"--user-data-dir={tmp_path}", "--dump-dom", page.as_uri()]
-    seen = json.loads(subprocess.check_output(words, text=True, timeout=120).split("SEEN")[1])
-    best_first = ["fpad", "=cmd|", "blind"]
-    assert seen == {
-        "title": "fpad_bench leaderboard",
-        "plain": [best_first, best_first],
-        "sorted": best_first[::-1],
-        "overlapping": [best_first[::-1]],
-        "variants": 5,
-    }
+def rows_of(out, name):
+    (table,) = out.rglob(f"{name}.json")
+    return json.loads(table.read_text())["rows"]
 
 
 def edit(path, change):
@@ -133,16 +42,127 @@ def edit(path, change):
     path.write_text(json.dumps(document))
 
 
+def test_the_documented_files_are_made_linked_and_the_same_each_time(made, tmp_path):
+    made("blind", -1, seeds=[0])
+    for changed in ({}, {"adaptation_weight": 0}, {"proposal_threshold": 0.3}):
+        made("fpad", seeds=[0], changed=changed)
+    (tmp_path / "results" / "audit.json").write_text('[{"format": "fpad_bench/result"}]')
+    out = tmp_path / "out"
+    report = make_report(tmp_path / "results", out)
+    figures = {"figure3_adaptation_weight", "figure4_proposal_threshold", "figure5_timelines"}
+    figures |= {"figure6_spread", "map_by_tiou", "errors"}
+    tables = {"table1", "comparisons", "leaderboard_1shot_randomSplit1"}
+    assert {f"thumos14-plain/{name}" for name in figures} <= {*report.figures}
+    assert {"table1_reported", *(f"thumos14-plain/{name}" for name in tables)} <= {*report.tables}
+    assert all((out / f"figures/{name}.pdf").read_bytes()[:4] == b"%PDF" for name in report.figures)
+
+    files = {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}
+    assert files == linked_files(out) | {"index.html", "report.json"}
+    found = verify_report(tmp_path / "results", out)
+    assert (found.problems, found.files, found.rescored) == ([], len(files) - 1, 4)
+
+
+def test_a_report_with_the_published_results_can_be_moved(published, made, cli, tmp_path):
+    options = {"track": "five-way", "seeds": [0]}
+    (rerun,) = made("fpad", 3, created="2028", **options)
+    made("mine", changed={"weights": str(tmp_path / "my files" / "w.pt")}, split="own", **options)
+    status, printed, _ = cli("report", tmp_path / "results", "--published", "--out", tmp_path / "a")
+    assert (status, "2 of yours and 2 published" in printed) == (0, True)
+    kept, own = published[0].path.read_bytes(), rerun.path.read_bytes()
+    out = (tmp_path / "a").rename(tmp_path / "moved")
+    assert verify_report(tmp_path / "results", out).problems == []
+    shutil.rmtree(tmp_path / "results")
+
+    contents = [(out / link).read_bytes() for link in linked_files(out)]
+    assert {kept, own, (published_folder() / "thumos14/randomSplit1.json").read_bytes()} <= {
+        *contents
+    }
+    assert all(".." not in link and link[0] != "/" for link in linked_files(out))
+    assert tmp_path.name not in (out / "index.html").read_text()
+    (row,) = rows_of(out, "leaderboard_1shot_randomSplit1")
+    assert row["pooled @0.5"] == pytest.approx(sum(one.result.score for one in published) / 2)
+    assert row["note"].startswith("your rerun of 1 run")
+
+
+def test_the_published_boards_need_no_results_and_a_copy_is_no_rerun(published, cli, tmp_path):
+    (tmp_path / "empty").mkdir()
+    shutil.copytree(tmp_path / "package", tmp_path / "copy")
+    for places in ([], [tmp_path / "empty"], [tmp_path / "copy"]):
+        report = make_report(places, tmp_path / "out", published=True)
+        assert (report.results, report.published) == (0, 2)
+    assert "Your results" not in (tmp_path / "out/index.html").read_text()
+    assert "--published" in cli("report", "--out", tmp_path / "out")[2]
+    assert cli("report", tmp_path / "typo", "--published", "--out", tmp_path / "out")[0] == 2
+
+
+def test_the_project_s_own_report_links_to_files_in_place(no_drawing, tmp_path):
+    reports, out = tmp_path / "reports", tmp_path / "reports/leaderboard"
+    path = save_result(reports / "thumos14", "fpad").path
+    (reports / "result.schema.json").write_text("{}")
+    shutil.copytree(published_folder() / "thumos14", tmp_path / "splits/v1/thumos14")
+    make_report(reports, out)
+    outside = {link for link in linked_files(out) if link.startswith("..")}
+    assert outside == {f"../thumos14/{path.name}", "../../splits/v1/thumos14/randomSplit1.json"}
+    assert not (out / "files").exists()
+
+
+@pytest.mark.parametrize("out", [".", "results", "results/site"])
+def test_a_report_s_copies_are_never_read_as_results(published, small, tmp_path, out):
+    for _ in range(2):
+        assert make_report(small.parent, tmp_path / out, published=True).results == 1
+    assert (small.exists(), len(load_results(small.parent))) == (True, 1)
+
+
+def test_boards_that_hold_only_blind_are_one_table(made, no_drawing, tmp_path):
+    made("fpad", seeds=[0])
+    for split in ("randomSplit1", "paper_11_9"):
+        (last,) = made("blind", seeds=[0], split=split)
+    made("blind", seeds=[0], track="zero-shot", split="zero_shot_50_50_0")
+    report = make_report(tmp_path / "results", tmp_path / "out")
+    boards = [name for name in report.tables if "leaderboard" in name]
+    assert boards == ["thumos14-plain/leaderboard_1shot_randomSplit1"]
+    rows = {row["splits"]: row for row in rows_of(tmp_path / "out", "blind")}
+    assert rows.keys() == {"paper_11_9", "zero_shot_50_50_0"}
+    assert rows["paper_11_9"]["pooled @0.5"] == pytest.approx(last.result.score)
+
+
+def test_the_command_on_the_page_makes_the_run_again(cli, tmp_path):
+    options = {"track": "one-way", "episodes": 12, "negatives": 3, "seed": 2, "shots": 2}
+    options |= {"settings": {"scales": [1.0, 2.0]}, "features": "reference"}
+    result, _ = run("sliding-window", "thumos14", out=tmp_path / "first", **options)
+    (command,) = commands_for([result])
+    assert cli(*shlex.split(command)[1:], "--out", tmp_path / "again")[0] == 0
+    assert [one.result.id for one in find_runs(tmp_path / "again")] == [result.id]
+
+
+EDITS = {
+    "750%": lambda one: one["metrics"]["pooled"]["map"].__setitem__(2, 7.5),
+    "shots": lambda one: one["episodes"].update(shots=5),
+    "seed": lambda one: one["episodes"].update(seed=1),
+    "status": lambda one: one["leakage"].update(status="overlapping"),
+}
+
+
+@pytest.mark.parametrize("change", EDITS.values(), ids=EDITS)
+def test_an_edited_result_is_refused_and_fails_verifying(small, cli, tmp_path, change):
+    out = tmp_path / "out"
+    make_report(small, out)
+    edit(small, change)
+    with pytest.raises(UserError, match=small.name):
+        make_report(small, tmp_path / "other")
+    status, printed, _ = cli("report", small, "--verify", "--out", out)
+    assert (status, small.name in printed, (tmp_path / "other").exists()) == (1, True, False)
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
         (lambda one: one["metrics"]["episode"]["map"].__setitem__(0, 0.99), "metrics.episode"),
         (lambda one: one["analysis"]["errors"].update(missed=0), "analysis.errors"),
-        (lambda one: one["analysis"].update(pooled=one["analysis"]["episode"]), "analysis.pooled"),
         (lambda one: one["episodes"].update(fingerprint="other"), "other episodes"),
     ],
 )
-def test_verify_catches_an_edited_result(small, cli, change, words):
+def test_verify_scores_the_predictions_again(small, cli, change, words):
     assert cli("report", small, "--verify")[0] == 0
     edit(small, change)
     status, out, _ = cli("report", small, "--verify")
@@ -153,13 +173,12 @@ def test_verify_says_when_it_could_not_rescore(small, cli):
     small.with_suffix(".npz").unlink()
     status, out, _ = cli("report", small, "--verify")
     assert (status, "Not verified: 1 result(s) have no predictions" in out) == (3, True)
-    edit(small, lambda one: one["metrics"]["pooled"]["map"].__setitem__(2, 0.99))
-    assert cli("report", small, "--verify")[0] == 1
 
 
 @pytest.mark.parametrize("pattern", ["index.html", "errors.png", "table1.tex"])
 def test_verify_catches_an_edited_file_and_leaves_it(small, cli, tmp_path, pattern):
     out = tmp_path / "out"
+    assert cli("report", small, "--out", out, "--verify", "--methods", "fpad=F-PAD")[0] == 0
     assert cli("report", small, "--out", out, "--verify")[0] == 0
     (path,) = out.rglob(pattern)
     path.write_bytes(b"edited")
@@ -167,26 +186,32 @@ def test_verify_catches_an_edited_file_and_leaves_it(small, cli, tmp_path, patte
     assert (status, str(path) in printed, path.read_bytes()) == (1, True, b"edited")
 
 
+@pytest.mark.parametrize("other", [{"format_version": 1}, {"drawn_with": {}}])
+def test_a_report_of_other_versions_is_checked_by_its_own_list(small, cli, tmp_path, other):
+    make_report(small, tmp_path / "out")
+    edit(tmp_path / "out/report.json", lambda one: one.update(other))
+    assert cli("report", small, "--out", tmp_path / "out", "--verify")[0] == 3
+
+
 def test_a_report_replaces_an_earlier_one_and_nothing_else(small, cli, tmp_path):
     out = tmp_path / "results" / "site"
     make_report(save_result(tmp_path / "other", "fpad", features="old").path, out)
     (out / "tables" / "mine.md").write_text("mine")
     assert make_report(tmp_path / "results", out).results == 1
-    assert (list(out.glob("*/thumos14-old/*")), (out / "tables/mine.md").exists()) == ([], True)
+    assert (list(out.glob("*/thumos14-old")), (out / "tables/mine.md").exists()) == ([], True)
+    assert len(list(out.glob("files/results/*/*/*"))) == 1
 
     (tmp_path / "index.html").write_text("my home page")
     assert cli("report", small, "--out", tmp_path)[0] == 2
     assert (tmp_path / "index.html").read_text() == "my home page"
 
 
-def test_of_two_results_for_one_cell_the_newer_is_used_and_the_page_says_so(small, tmp_path):
+def test_of_two_results_for_one_run_the_newer_is_used_and_the_page_says_so(small, tmp_path):
     newer = save_result(small.parent, "fpad", 3, created="2027-02-01T00:00:00+00:00").result
-    made = make_report(small.parent, tmp_path / "out")
-    (table,) = (tmp_path / "out").rglob("table1.json")
-    (row,) = json.loads(table.read_text())["rows"]
-    assert row["pooled @0.5"] == pytest.approx(newer.metrics.pooled.at(0.5))
-    assert f"{small.name} is left out" in made.notes[0]
-    assert made.notes[0] in (tmp_path / "out" / "index.html").read_text()
+    report = make_report(small.parent, tmp_path / "out")
+    assert rows_of(tmp_path / "out", "table1")[0]["pooled @0.5"] == pytest.approx(newer.score)
+    assert f"{small.name} is left out" in report.notes[0]
+    assert report.notes[0] in (tmp_path / "out" / "index.html").read_text()
 
 
 def test_a_damaged_result_or_an_empty_folder_is_refused(small, cli, tmp_path):

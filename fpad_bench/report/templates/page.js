@@ -8,7 +8,7 @@ const FILTERS = ["find", "averages", "variants"];
 const menu = document.getElementById("menu");
 const form = document.getElementById("filters");
 const views = [...document.querySelectorAll(".view")].map((element) => (
-  { element, place: JSON.parse(element.dataset.place) }
+  { element, place: JSON.parse(element.dataset.place), isOwn: !!element.querySelector(".own") }
 ));
 const firstOrder = new WeakMap();
 let current;
@@ -22,9 +22,10 @@ function resolve(state) {
   for (const line of Object.keys(LINES)) {
     const choices = new Map(left.map((view) => view.place[line]).filter(Boolean));
     if (!choices.size) continue;
+    const own = left.filter((view) => view.isOwn).map((view) => view.place[line]?.[0]);
     const chosen = choices.has(state.get(line)) ? state.get(line) : [...choices.keys()][0];
     left = left.filter((view) => view.place[line]?.[0] === chosen);
-    lines.push({ line, choices, chosen });
+    lines.push({ line, choices, chosen, own });
   }
   return { view: left[0], lines };
 }
@@ -47,7 +48,7 @@ function change(edit) {
 function showMenu(state, lines) {
   const focused = menu.contains(document.activeElement) && document.activeElement.dataset;
   menu.replaceChildren();
-  for (const { line, choices, chosen } of lines) {
+  for (const { line, choices, chosen, own } of lines) {
     if (choices.size === 1 && HIDDEN_IF_ALONE.includes(line)) continue;
     const group = menu.appendChild(document.createElement("div"));
     Object.assign(group, { role: "group", ariaLabel: LINES[line] }).dataset.line = line;
@@ -59,9 +60,12 @@ function showMenu(state, lines) {
       const link = group.appendChild(document.createElement("a"));
       Object.assign(link, { textContent: words, href: addressOf(next) });
       Object.assign(link.dataset, { of: line, value });
+      link.classList.toggle("has-own", own.includes(value));
       if (value === chosen) link.ariaCurrent = "true";
       if (focused?.of === line && focused.value === value) link.focus();
     }
+    // On a phone, a line scrolls sideways.
+    group.scrollLeft = group.querySelector("[aria-current]").offsetLeft - group.clientWidth / 2;
   }
 }
 

@@ -1,0 +1,182 @@
+import csv
+import json
+import re
+import shutil
+import subprocess
+from statistics import mean, stdev
+
+import pytest
+
+from fpad_bench import UserError, make_report
+from fpad_bench.report.canvas import COLUMN_WIDTH, TEXT_WIDTH, Canvas
+from fpad_bench.report.contents import contents_of
+from fpad_bench.report.experiments import experiments_of
+from fpad_bench.report.leakage_sections import leakage_section
+from fpad_bench.report.selection import Selection
+from fpad_bench.report.table_formats import as_latex, as_markdown
+from tests.report.made_up import save_result
+
+ODD = r'=cmd|<img src=x onerror="document.title=1">{{7*7}} $\bad{ &_%#^~[x]'
+SPLITS = ("randomSplit1", "randomSplit2", "randomSplit3", "controlled_randomSplit1")
+
+pytestmark = pytest.mark.usefixtures("no_drawing")
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder, runs = tmp_path_factory.mktemp("paper"), []
+    for name, skill in (("blind", -1), ("fpad", 1), ("protonet:ProtoNet", 3)):
+        for split in SPLITS:
+            runs += (save_result(folder, name, skill, split=split, seed=n) for n in (0, 1))
+    runs += (save_result(folder, "fpad", seed=n, changed={"adaptation_weight": 1}) for n in (0, 2))
+    runs.append(save_result(folder, ODD, 6))
+    return [*runs, save_result(folder, "fpad", shots=5)]
+
+
+def exhibits(runs, **chosen):
+    contents = contents_of(runs, (), Selection(**chosen))
+    return {one.table.name.rpartition("/")[2]: one for one in contents.exhibits}, contents.styles
+
+
+def grid(table):
+    lines = [line for line in as_markdown(table).splitlines() if line.startswith("|")]
+    return [[text.strip() for text in re.split(r"(?<!\\)\|", line)[1:-1]] for line in lines]
+
+
+def test_the_user_chooses_orders_and_renames_and_the_table_is_wide(runs):
+    chosen = {"methods": ["protonet:ProtoNet=Ours", "FPAD = F-PAD"], "metrics": ["pooled@0.3:0.7"]}
+    table = exhibits(runs, **chosen)[0]["table1"].table
+    header, _, ours, fpad = grid(table)
+    assert header == [
+        "method",
+        "randomSplit1..3, 1-shot",
+        "randomSplit1, 5-shot",
+        "controlled_randomSplit1, 1-shot",
+    ]
+    means = [
+        mean(
+            100 * run.result.metrics.pooled.at(tiou)
+            for run in runs
+            for tiou in (0.3, 0.4, 0.5, 0.6, 0.7)
+            if (run.result.method.name, run.result.split.name) == ("protonet:ProtoNet", split)
+        )
+        for split in SPLITS[:3]
+    ]
+    assert ours[:3] == ["Ours", f"**{mean(means):.1f} ± {stdev(means):.1f}**", ""]
+    assert (fpad[0], "*" in "".join(fpad)) == ("F-PAD", False)
+    assert r"\label{tab:thumos14-plain-table1}" in as_latex(table)
+    assert r"\multicolumn" not in as_latex(table).partition(r"\midrule")[2]
+
+
+def test_a_column_that_no_chosen_method_fills_is_left_out(runs):
+    found, _ = exhibits(runs, methods=["blind"], metrics=["episode"])
+    assert "5-shot" not in "".join(grid(found["table1"].table)[0])
+    assert len(found["leaderboard_1shot_randomSplit1"].table.rows) == 5
+
+
+def test_splits_and_shots_are_chosen_in_order(runs):
+    chosen = {"splits": ["controlled_randomSplit", "randomsplit2"], "shots": [1]}
+    table = exhibits(runs, metrics=["pooled"], **chosen)[0]["table1"].table
+    assert grid(table)[0][1:] == ["controlled_randomSplit1, 1-shot", "randomSplit2, 1-shot"]
+
+
+def test_a_score_on_fewer_runs_is_marked_and_never_bold(runs):
+    table = exhibits(runs, metrics=["pooled"])[0]["table1"].table
+    *_, best, odd = grid(table)
+    assert (best[1][:2], odd[1][-1], "*" in odd[1]) == ("**", "†", False)
+    assert float(odd[1][:-1]) > float(best[1][2:6])
+    assert "† lacks" in table.caption
+
+
+@pytest.mark.parametrize(
+    ("chosen", "words"),
+    [
+        ({"methods": ["fpda"]}, "no result has the method 'fpda'. they have: fpad"),
+        ({"methods": ["fpad=blind"]}, "two methods would be named blind"),
+        ({"metrics": ["pooled@0.42"]}, "no metric 'pooled@0.42'"),
+        ({"metrics": ["positives"]}, "only runs with negatives"),
+        ({"splits": ["dev1"]}, "no result has the split 'dev1'"),
+        ({"shots": [2]}, "no result has 2 shots"),
+    ],
+)
+def test_a_choice_that_no_result_has_is_refused(runs, chosen, words):
+    with pytest.raises(UserError) as error:
+        exhibits(runs, **chosen)
+    assert words in str(error.value).lower()
+
+
+def test_a_variant_is_chosen_by_its_label(runs):
+    table = exhibits(runs, methods=["fpad (adaptation_weight=1)=strong"], splits=["randomSplit1"])
+    assert [row["method"] for row in table[0]["table1"].table.rows] == ["strong"]
+
+
+def test_an_ablation_holds_the_plain_method_at_its_own_value_on_shared_seeds(runs):
+    rows = exhibits(runs)[0]["figure3_adaptation_weight"].table.rows
+    assert [(row["value"], row["over"]) for row in rows] == [(0.5, "1 seed"), (1, "1 seed")]
+    plain = next(run.result for run in runs if run.result.method.name == "fpad")
+    assert rows[0]["pooled @0.5"].value == plain.score
+
+
+def drawn(exhibit, styles):
+    canvas = Canvas(styles)
+    exhibit.draw(canvas)
+    return canvas
+
+
+def test_figures_have_no_title_fit_a_column_and_keep_each_method_s_style(runs):
+    found, styles = exhibits(runs, methods=["fpad=F-PAD", "protonet:ProtoNet=Ours", "blind"])
+    seen = set()
+    for name in ("map_by_tiou", "figure6_spread", "errors", "figure5_timelines"):
+        canvas = drawn(found[name], styles)
+        assert canvas.get_figwidth() == (TEXT_WIDTH if "timelines" in name else COLUMN_WIDTH)
+        assert not canvas.get_suptitle()
+        if name in ("map_by_tiou", "figure6_spread"):
+            (legend,) = canvas.legends
+            looks = [(line.get_color(), line.get_marker()) for line in legend.legend_handles]
+            seen |= set(zip((text.get_text() for text in legend.texts), looks, strict=True))
+            lines = [line for axes in canvas.axes for line in axes.lines]
+            assert {(line.get_color(), line.get_marker()) for line in lines} == set(looks)
+    assert dict(seen)["F-PAD"] == exhibits(runs[8:9])[1]["fpad"]
+    assert [len(set(part)) for part in zip(*dict(seen).values(), strict=True)] == [len(seen)] * 2
+
+
+def test_unknown_pretraining_is_never_plotted_as_no_overlap(made):
+    def marks(**options):
+        runs = [run for split in SPLITS[:2] for run in made("a", seeds=[0], split=split, **options)]
+        shown = leakage_section(experiments_of(runs)[0]).exhibits
+        canvases = (drawn(one, {}) for one in shown if one.table.name == "map_by_overlap")
+        panels = (axes for canvas in canvases for axes in canvas.axes)
+        lines = (line for axes in panels if "pretrain" in axes.get_xlabel() for line in axes.lines)
+        return [x for line in lines for x in line.get_xdata()]
+
+    assert (marks(seen=7), marks(lineage="unknown")) == ([50, 50], [])
+
+
+@pytest.fixture
+def tables(runs, tmp_path):
+    make_report([run.path for run in runs], tmp_path / "out", methods={ODD: ODD, "fpad": "F-PAD"})
+    return tmp_path / "out" / "tables"
+
+
+def test_names_stay_text(tables):
+    table = tables / "thumos14-plain/leaderboard_1shot_randomSplit1"
+    rows = csv.DictReader(table.with_suffix(".csv").read_text().splitlines())
+    assert f"'{ODD}" in [row["method"] for row in rows]
+    rows = json.loads(table.with_suffix(".json").read_text())["rows"]
+    assert ODD in [row["method"] for row in rows]
+    assert r"=cmd\|\<img" in table.with_suffix(".md").read_text()
+    assert "<img src=x" not in tables.with_name("index.html").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_every_table_compiles_with_a_label_of_its_own(tables, tmp_path):
+    texts = [path.read_text() for path in tables.rglob("*.tex")]
+    labels = re.findall(r"\\label\{(.*?)\}", "".join(texts))
+    assert len(set(labels)) == len(labels) == len(texts)
+    assert any("\nrank & method & pooled @0.5 & " in text for text in texts)
+    for packages in ("booktabs", "booktabs,graphicx"):
+        start = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
+        (tmp_path / "all.tex").write_text(start + "\\clearpage\n".join(texts) + r"\end{document}")
+        words = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "all.tex"]
+        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+        assert done.returncode == 0, done.stdout[-2000:]
