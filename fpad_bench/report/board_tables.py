@@ -9,7 +9,7 @@ from fpad_bench.report.entries import leakage_status
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.metric import POOLED, Metric
 from fpad_bench.report.published_splits import published_split
-from fpad_bench.report.tables import Marked, ReportTable, Score, percent
+from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, percent
 from fpad_bench.report.words import counted, shots_name
 from fpad_bench.results.result import Result
 
@@ -86,7 +86,7 @@ def notes_on(board: Board, row: Row) -> Iterator[str]:
         yield f"incomplete: lacks {row.lacks}"
     if row.variant:
         yield "variant"
-    elif entry.blind and board.experiment.conditions.self_reported:
+    elif board.is_guest(row):
         yield "run by the harness"
 
 
@@ -174,7 +174,8 @@ def _overlaps(splits: Sequence[Result], has_features: bool) -> dict[str, dict[st
 def blind_table(boards: Sequence[Board]) -> tuple[list[tuple[Board, Row]], ReportTable]:
     """One table for the boards that hold nothing but `blind`."""
     members = [(board, row) for board in boards for row in board.rows]
-    rows, shown = [], {}
+    rows: Rows = []
+    shown: dict[Metric, None] = {}
     for board, row in members:
         experiment, conditions = board.experiment, board.experiment.conditions
         metrics = [experiment.ranking, *experiment.metrics]

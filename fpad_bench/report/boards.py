@@ -109,6 +109,10 @@ class Board:
         """Whether it reads class names where not all methods do."""
         return row.entry.method.uses_text and self.shots > 0
 
+    def is_guest(self, row: Row) -> bool:
+        """Whether the harness ran it, on a board of self-reported entries."""
+        return self.experiment.conditions.self_reported and row.results[0].origin == "harness"
+
     def holds_own_runs(self, row: Row) -> bool:
         """Whether the user has made some of its runs, in a report with the published results."""
         only_published = row.entry.published - row.entry.reruns.keys()
@@ -192,8 +196,7 @@ def board_of(experiment: Experiment, shots: int, splits: Collection[str]) -> Boa
     board = Board(experiment, shots, in_natural_order(splits), shared, rows)
     for league in board.leagues():
         ranked = [row for row in league if row.comparable and not row.variant]
-        if experiment.conditions.self_reported:
-            ranked = [row for row in ranked if not row.entry.blind]
+        ranked = [row for row in ranked if not board.is_guest(row)]
         for row in ranked:
             row.rank = 1 + sum(value[other] > value[row] for other in ranked)
     return board

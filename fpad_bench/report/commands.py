@@ -14,7 +14,7 @@ from fpad_bench.splits.families import family_of
 
 def commands_for(results: Sequence[Result]) -> list[str]:
     """`results` are of one entry and one number of shots. Words in capitals are for the reader."""
-    lines = []
+    lines: list[str] = []
     for own in grouped(results, lambda result: result.episodes.seed).values():
         first, splits = own[0], [result.split.name for result in own]
         family = family_of(first.split.name)

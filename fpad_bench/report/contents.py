@@ -120,9 +120,10 @@ def _views(
     }
     words += (word for word, applies in marks.items() if applies)
     folder = folders.new("-".join(words), "-custom" if conditions.track == CUSTOM else "")
+    dataset = f"{conditions.dataset}-synthetic" if conditions.synthetic else conditions.dataset
     place = {
         "track": (conditions.track, conditions.track.capitalize()),
-        "dataset": (conditions.dataset, conditions.dataset_name),
+        "dataset": (dataset, conditions.dataset_name),
         "features": (experiment.features_name, experiment.features_name),
         "episodes": (slug(conditions.episodes_name.replace(",", "")), conditions.episodes_name),
     }

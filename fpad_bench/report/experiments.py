@@ -150,7 +150,9 @@ def experiments_of(runs: Iterable[Run], published: Collection[Path] = ()) -> lis
         return is_blind(result), is_own, result.episodes.missing_videos, result.created, result.id
 
     experiments: list[Experiment] = []
-    for run in sorted(runs, key=order):
+    runs = sorted(runs, key=order)
+    published_runs = [run for run in runs if run.path in published and not is_blind(run.result)]
+    for run in runs:
         result, conditions, facts = run.result, Conditions.of(run.result), _facts(run.result)
         homes = [one for one in experiments if _fits(result, conditions, facts, one)]
         homes = homes if is_blind(result) else homes[:1]
@@ -160,14 +162,34 @@ def experiments_of(runs: Iterable[Run], published: Collection[Path] = ()) -> lis
         for home in homes:
             home.runs.append(run)
             home.facts = facts | home.facts
+    for experiment in experiments:
+        if experiment.conditions.self_reported:
+            experiment.runs += _published_guests(experiment, published_runs)
     for namesakes in grouped(experiments, lambda one: (one.conditions.track, one.title)).values():
         for number, experiment in enumerate(namesakes, 1):
-            is_published = any(run.path in published for run in experiment.runs)
+            is_published = experiment.runs[0].path in published
             if len(namesakes) > 1 and not (number == 1 and is_published):
                 experiment.edition = f" #{number}"
             if missing := experiment.facts["missing"]:
                 experiment.edition += f" ({missing} videos missing)"
     return sorted(experiments, key=_shown_first)
+
+
+def _published_guests(experiment: Experiment, published: Sequence[Run]) -> list[Run]:
+    """The harness's runs to show beside self-reported ones, on the same splits and shots."""
+    held = {RunKey.of(run.result)[:2] for run in experiment.runs if not is_blind(run.result)}
+    return [
+        run
+        for run in published
+        if run.result.origin == "harness"
+        and not run.result.method.changed_settings
+        and RunKey.of(run.result)[:2] in held
+        and _fits(run.result, _as_self_reported(run.result), _facts(run.result), experiment)
+    ]
+
+
+def _as_self_reported(result: Result) -> Conditions:
+    return Conditions.of(result)._replace(self_reported=True)
 
 
 def _shown_first(experiment: Experiment) -> tuple[object, ...]:

@@ -19,6 +19,7 @@ from fpad_bench.report.canvas import PNG_DPI
 from fpad_bench.report.commands import commands_for, needs_of
 from fpad_bench.report.contents import Contents, View
 from fpad_bench.report.links import Links
+from fpad_bench.report.metric import Metric
 from fpad_bench.report.reported import REPORTED
 from fpad_bench.report.sections import Exhibit
 from fpad_bench.report.table_formats import WRITERS
@@ -75,7 +76,7 @@ def columns_of(exhibit: Exhibit, view: View) -> list[Column]:
     rows, experiment = exhibit.table.rows, view.experiment
     headings, _ = exhibit.table._replace(wide=()).grid()
     apart = ("rank", "note", LIKE_LEADER) if exhibit.members else ()
-    metrics = {}
+    metrics: dict[str, Metric] = {}
     for board, _ in exhibit.members:
         metrics |= {m.column: m for m in (board.experiment.ranking, *board.experiment.all_metrics)}
     leading = [experiment.ranking, *experiment.metrics] if experiment else list(metrics.values())

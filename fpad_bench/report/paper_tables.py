@@ -1,6 +1,7 @@
 """An experiment's tables for a paper. They hold its main entries, on the boards that are given."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -23,6 +24,7 @@ _SD = "± is the sample standard deviation"
 _SIGNS = {
     "†": "† lacks some of the column's runs, so is not comparable.",
     "‡": "‡ reads class names.",
+    "§": "§ was run by the harness, and is not self-reported.",
 }
 
 
@@ -123,7 +125,9 @@ def _short_heading(metric: Metric, metrics: Sequence[Metric]) -> str:
 def _marked(board: Board, rows: Sequence[Row], metric: Metric) -> dict[Entry, Marked]:
     scores = {row: score for row in rows if (score := metric.spread(row.results))}
     signs = {
-        row: ("" if row.comparable else "†") + ("‡" if board.reads_names(row) else "")
+        row: "".join(
+            compress(_SIGNS, (not row.comparable, board.reads_names(row), board.is_guest(row)))
+        )
         for row in scores
     }
     rivals = [percent(score.value) for row, score in scores.items() if not signs[row]]

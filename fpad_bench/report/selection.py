@@ -74,7 +74,7 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def _split_choices(experiment: Experiment) -> dict[str, list[str]]:
     """A split by its name, and a family by its own or as tables write it."""
-    choices = {}
+    choices: dict[str, list[str]] = {}
     for family, names in split_families(experiment).items():
         choices |= {family: names, splits_name(names): names} | {name: [name] for name in names}
     return {name.casefold(): splits for name, splits in choices.items()}

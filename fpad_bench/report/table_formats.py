@@ -31,6 +31,7 @@ _LATEX = str.maketrans(
         "−": "$-$",
         "†": r"$^\dagger$",
         "‡": r"$^\ddagger$",
+        "§": r"$^\S$",
     }
 )
 

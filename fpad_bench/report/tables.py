@@ -44,7 +44,7 @@ class ReportTable(NamedTuple):
     title: str
     caption: str
     rows: Rows
-    wide: Sequence[dict[tuple[str, ...], Any]] = ()
+    wide: Sequence[dict[Any, Any]] = ()
 
     def grid(self) -> tuple[list[tuple[str, ...]], list[list[Any]]]:
         """The headings and the values that people see. A column without values is left out."""

@@ -181,6 +181,20 @@ def test_a_namesake_of_a_published_entry_does_not_take_its_name(made):
     ]
 
 
+def test_published_entries_stand_unranked_beside_self_reported_ones(made):
+    published = made("a", 3, folder="published") + made("a", folder="published", shots=5)
+    *_, board = boards(made("outside", 1, origin="self-reported"), published)
+    assert [(name, row["rank"], row["note"]) for name, row in rows_of(board).items()] == [
+        ("a", None, "run by the harness"),
+        ("outside", 1, "yours"),
+    ]
+
+
+def test_entries_on_different_splits_of_a_family_meet_on_no_board(made):
+    runs = made("a", seeds=[0]) + made("b", seeds=[0], split="randomSplit2")
+    assert ranks(runs) == [{"a": 1}, {"b": 1}]
+
+
 def test_classes_are_listed_with_their_overlap_and_ap(made):
     runs = made("a", 3, seen=1) + made("blind", -1)
     first, second, *_ = class_table(boards(runs)[0]).rows

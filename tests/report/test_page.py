@@ -161,7 +161,11 @@ def test_filters_sort_and_open_entries_survive_a_reload(page):
 @pytest.mark.parametrize(
     ("state", "words", "methods"),
     [
-        ("episodes=1000-5-way-test-episodes-self-reported", "Self-reported.", ["outside", "blind"]),
+        (
+            "episodes=1000-5-way-test-episodes-self-reported",
+            "Self-reported.",
+            ["dense", "fpad", "blind", "outside"],
+        ),
         ("episodes=1000-5-way-development-episodes", "Development episodes.", ["tuning"]),
         ("track=custom", "Custom episodes.", ["quick"]),
     ],
