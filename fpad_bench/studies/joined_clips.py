@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.common.files import write_bytes, write_json
+from fpad_bench.common.files import check_writable, write_bytes, write_json
 from fpad_bench.common.hashing import shuffled
 from fpad_bench.overlap.review import read_review
 from fpad_bench.runs.spec import RunSpec
@@ -44,18 +44,19 @@ def joined_clips_study(clips: Path, work: Path, out: Path) -> list[Outcome]:
         work: the data root for the joined videos and their features, which a second call keeps.
         out: the results folder.
     """
+    check_writable(out)
     features = prepare_features(clips, work)
     novel = work / DATASET / "novel.txt"
     write_bytes(novel, "\n".join(sorted(read_review(REVIEW).classes.keys() - {_BASE})).encode())
     split = import_split(DATASET, novel, name="all_but_one", root=work)
-    path = save_split(split, root=work, force=True)
+    save_split(split, root=work, force=True)
     methods = [("blind", features[0]), *(("sliding-window", folder) for folder in features)]
     specs = [
         RunSpec(
             model=model,
             dataset=DATASET,
             data=work,
-            split=path,
+            split=split.name,
             features=folder,
             episodes=_EPISODES,
             seed=seed,

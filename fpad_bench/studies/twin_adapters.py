@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from fpad_bench.common.files import write_bytes, write_json
+from fpad_bench.common.files import check_writable, write_bytes, write_json
 from fpad_bench.common.hashing import shuffled
 from fpad_bench.common.progress import with_progress
 from fpad_bench.data import reference
@@ -32,6 +32,7 @@ from fpad_bench.sweeps.sweep import Outcome, sweep
 DATASET = "thumos14_halved"
 # These pairs share their videos, so that to see one class is to see the other. They stay base.
 _TIED = {"CliffDiving", "Diving", "CricketBowling", "CricketShot"}
+_SPLIT = "twins"
 _CLASSES = 8
 _SEEN = (0, 2, 4, 6, 8)
 _SEEDS = (0, 1, 2, 3)
@@ -49,12 +50,13 @@ def twin_adapters_study(
         out: the results folder.
         methods: the methods to run. An adapter's seed is also that of its runs.
     """
+    check_writable(out)
     thumos14 = load_dataset(reference.DATASET, reference.FOLDER.parent)
     plain = open_features(thumos14, reference.FEATURES)
     untied = shuffled(set(thumos14.classes) - _TIED, DATASET)
     novel, others = untied[:_CLASSES], untied[_CLASSES:]
     pretraining, kept = halves(thumos14.training)
-    split = _write_dataset(work, thumos14, kept, novel)
+    _write_dataset(work, thumos14, kept, novel)
 
     features = [(seed, reference.FEATURES) for seed in _SEEDS]
     for seed, seen in with_progress([(s, n) for s in _SEEDS for n in _SEEN], "Pretraining"):
@@ -65,9 +67,10 @@ def twin_adapters_study(
             _write_adapted(folder, plain, [*kept, *thumos14.test], classes, examples, seed)
         features.append((seed, folder))
     specs = [
-        RunSpec(model=model, dataset=DATASET, data=work, split=split, features=folder, seed=seed)
+        RunSpec(model=model, dataset=DATASET, data=work, split=_SPLIT, features=folder, seed=seed)
         for model in methods
         for seed, folder in features
+        if model != "blind" or folder == reference.FEATURES
     ]
     return sweep(specs, out=out)
 
@@ -106,8 +109,8 @@ def labelled_rows(
     return [np.concatenate(own) for own in rows.values()]
 
 
-def _write_dataset(work: Path, thumos14: Dataset, kept: dict[str, Video], novel: list[str]) -> Path:
-    """THUMOS14 without the adapters' videos. Returns the split's path."""
+def _write_dataset(work: Path, thumos14: Dataset, kept: dict[str, Video], novel: list[str]) -> None:
+    """THUMOS14 without the adapters' videos, with its review and its split."""
     folder = work / DATASET
     database = {
         video.id: {
@@ -122,8 +125,8 @@ def _write_dataset(work: Path, thumos14: Dataset, kept: dict[str, Video], novel:
     write_json(folder / "dataset.json", {"title": "THUMOS14, half of its training videos"})
     write_bytes(folder / "review.toml", _review(sorted(set(thumos14.classes) - _TIED)).encode())
     write_bytes(folder / "novel.txt", "\n".join(novel).encode())
-    split = import_split(DATASET, folder / "novel.txt", name="twins", root=work)
-    return save_split(split, root=work, force=True)
+    split = import_split(DATASET, folder / "novel.txt", name=_SPLIT, root=work)
+    save_split(split, root=work, force=True)
 
 
 def _review(classes: list[str]) -> str:
