@@ -1,38 +1,85 @@
 """What a report says about leakage: of one experiment, and in studies of several."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
-from fpad_bench.report import leakage, leakage_figures
 from fpad_bench.report.experiments import Experiment
-from fpad_bench.report.sections import Section
+from fpad_bench.report.leakage import by_overlap, figures, gains, twins
+from fpad_bench.report.leakage.split_gap import gap_table
+from fpad_bench.report.leakage.study import Study, is_repeat, metrics_of, studies_of
+from fpad_bench.report.sections import Exhibit, Section
+
+
+class _About(NamedTuple):
+    name: str
+    text: str
+
+
+# By the name of the data set that the study's script makes.
+_OWN_STUDIES = {
+    "thumos14_halved": _About(
+        "THUMOS14: twin adapters",
+        "Small supervised adapters over THUMOS14's reference features were each pretrained on 8 "
+        "classes, of which 0 to 8 are novel. They learned from half of the training videos, and "
+        "the supports come from the other half. The reference features are embedded captions whose "
+        "own pretraining is unknown, so this measures only the leak that the adapters add.",
+    ),
+    "joined_clips": _About(
+        "Joined clips: X-CLIP and ResNet-50",
+        "These videos are joined clips, and not natural untrimmed video: JHMDB and UCF101 clips of "
+        "up to 1.6 s, set end to end. A class's supports and queries are from different source "
+        "videos. X-CLIP has seen web data and Kinetics-400, and ResNet-50 only ImageNet. Which "
+        "classes are in those was judged from their names, and is model-labelled.",
+    ),
+}
 
 
 def leakage_section(experiment: Experiment) -> Section:
     """The page shows it beside the experiment's boards, unless it is empty."""
     section = Section("Leakage")
-    section.add(leakage.gap_table(experiment), leakage_figures.split_gap, show=True)
-    for study in leakage.studies_of([experiment]):
-        _add_study(section, study)
+    section.add(
+        gap_table(experiment), partial(figures.split_gap, metrics_of(experiment)), show=True
+    )
+    alone = Study(experiment.title, [experiment])
+    section.add(by_overlap.class_table(alone), figures.class_ap)
+    section.add(by_overlap.overlap_table(alone), figures.against_overlap)
     return section
 
 
 def study_sections(experiments: Sequence[Experiment]) -> list[Section]:
-    sections = []
-    for study in leakage.studies_of(experiments):
-        if len(study.experiments) > 1:
-            conditions = study.experiments[0].conditions
-            section = Section(
-                study.title,
-                name=f"{conditions.dataset_name}: backbones",
-                folder=f"{conditions.dataset}-backbones",
-                replaces=list(filter(leakage.is_repeat, study.experiments)),
-            )
-            _add_study(section, study)
-            sections.append(section)
-    return sections
+    """Those in which some method ran the same episodes on two backbones, or that replace boards."""
+    sections = map(_study_section, studies_of(experiments, whole=list(_OWN_STUDIES)))
+    return [section for section in sections if section.exhibits]
 
 
-def _add_study(section: Section, study: leakage.Study) -> None:
-    section.add(leakage.backbone_table(study), leakage_figures.paired_backbones, show=True)
-    section.add(leakage.class_table(study), leakage_figures.class_ap)
-    section.add(leakage.share_table(study), leakage_figures.against_overlap)
+def _study_section(study: Study) -> Section:
+    conditions = study.experiments[0].conditions
+    about = _OWN_STUDIES.get(conditions.dataset)
+    if about:
+        study = study._replace(title=f"{about.name}, {conditions.episodes_name}")
+    replaces = [one for one in study.experiments if about or is_repeat(one)]
+    kind = "twin backbones" if replaces else "backbones"
+    section = Section(
+        study.title,
+        text=[about.text] if about else [],
+        name=about.name if about else f"{conditions.dataset_name}: {kind}",
+        folder=f"{conditions.dataset}-backbones",
+        replaces=replaces,
+    )
+    metrics, pairs = study.metrics, list(gains.pairs_of(study))
+    section.add(
+        twins.share_table(study), partial(figures.against_share_seen, metrics[0]), show=True
+    )
+    section.add(twins.paired_table(study), partial(figures.paired_backbones, metrics), show=True)
+    section.add(gains.extra_gain_table(study, pairs))
+    section.add(gains.class_gain_table(study, pairs), figures.class_gains)
+    if section.exhibits or replaces:
+        scores, classes = by_overlap.overlap_table(study), by_overlap.class_table(study)
+        if all(row["overlap pretraining"] for row in scores.rows):
+            section.add(scores, figures.against_overlap)
+            section.add(classes, figures.class_ap)
+        else:
+            section.add(scores)
+            section.exhibits.append(Exhibit(classes, shown=False))
+    return section

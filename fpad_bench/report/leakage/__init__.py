@@ -1,0 +1,1 @@
+"""What pretraining overlap is worth: between splits, between backbones and between classes."""

@@ -1,0 +1,125 @@
+"""Which backbones' results belong together, and which of them ran the same episodes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from fpad_bench.overlap.vocabularies import plain
+from fpad_bench.report.entries import Entry
+from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.grouping import grouped
+from fpad_bench.report.metric import EPISODE, Metric
+from fpad_bench.results.result import Features, Result
+
+_REPEAT = re.compile(r"[-_]seed\d+\b")
+
+
+class Seeds(NamedTuple):
+    """The results of one method on one backbone, for one split and number of shots."""
+
+    experiment: Experiment
+    features: Features
+    entry: Entry
+    results: list[Result]
+
+    @property
+    def first(self) -> Result:
+        return self.results[0]
+
+    @property
+    def arm(self) -> str:
+        return arm_of(self.experiment)
+
+    @property
+    def seen(self) -> frozenset[str]:
+        return frozenset(self.first.leakage.overlapping)
+
+    @property
+    def fingerprints(self) -> set[str]:
+        return {result.episodes.fingerprint for result in self.results}
+
+    @property
+    def has_lineage(self) -> bool:
+        """Random weights have one too: the empty one."""
+        return set(map(plain, self.features.pretrained_on)) != {"unknown"}
+
+    @property
+    def method_key(self) -> object:
+        return self.first.method.identity(), self.first.episodes.shots
+
+    @property
+    def split_key(self) -> object:
+        return self.first.split.name, *self.first.split.base
+
+
+class Study(NamedTuple):
+    """Experiments that differ only in their features."""
+
+    title: str
+    experiments: list[Experiment]
+
+    @property
+    def metrics(self) -> list[Metric]:
+        return metrics_of(self.experiments[0])
+
+    def seeds(self) -> Iterator[Seeds]:
+        for experiment in self.experiments:
+            for entry in experiment.main_entries:
+                if experiment.features and not entry.blind:
+                    for keys in grouped(sorted(entry.runs), lambda key: key[:2]).values():
+                        yield Seeds(experiment, experiment.features, entry, entry.results(keys))
+
+
+def metrics_of(experiment: Experiment) -> list[Metric]:
+    """Those whose replicates a result keeps. The first decides a finding."""
+    has_episode = experiment.conditions.rules.beside == EPISODE.kind
+    return [experiment.ranking, EPISODE] if has_episode else [experiment.ranking]
+
+
+def arm_of(experiment: Experiment) -> str:
+    """Features named `NAME-seedN` are one arm: the same pretraining, done several times."""
+    return _REPEAT.sub("", experiment.features_name)
+
+
+def is_repeat(experiment: Experiment) -> bool:
+    return arm_of(experiment) != experiment.features_name
+
+
+def network_of(features: Features | None) -> object:
+    """Twins share it."""
+    return features and (
+        features.name if features.backbone == "unknown" else features.backbone,
+        features.width,
+    )
+
+
+def studies_of(experiments: Sequence[Experiment], whole: Sequence[str] = ()) -> list[Study]:
+    """One study for each conditions, and one more for each network that has arms of repeats.
+
+    The data sets in `whole` were made for one study, and are not parted.
+    """
+    sighted = [one for one in experiments if one.features]
+    studies = []
+    for conditions, alike in grouped(sighted, lambda one: one.conditions).items():
+        others = []
+        for twins in grouped(alike, lambda one: network_of(one.features)).values():
+            arms = set(map(arm_of, filter(is_repeat, twins)))
+            if (
+                len(arms) > 1
+                and conditions.dataset not in whole
+                and (features := twins[0].features)
+            ):
+                studies.append(Study(conditions.describe(f"backbone: {features.backbone}"), twins))
+            else:
+                others += twins
+        if len(others) > 1:
+            studies.append(Study(conditions.describe("several backbones"), others))
+    return studies
+
+
+def unseen_means(seeds: Sequence[Seeds]) -> str:
+    """What can be said of the novel classes that these backbones are not known to overlap."""
+    is_known = all(
+        one.first.leakage.relations.keys() >= set(one.first.split.novel) for one in seeds
+    )
+    return "unseen" if is_known else "not known to be seen"
