@@ -1,11 +1,14 @@
 import json
 import os
+import re
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
+from fpad_bench.backbones.c3d import C3D, gpu_convolutions
 from fpad_bench.backbones.catalogue import backbone_for
 from fpad_bench.common.errors import UserError
 from fpad_bench.methods.configs import settings_for
@@ -48,6 +51,31 @@ def test_each_loss_reaches_every_layer_of_the_trunk(loss, job, options):
     batch = training_episodes(training_set(job), method.trunk.reader, job.settings)[0]
     method.losses(batch, job.settings.steps)[loss].backward()
     assert all(layer.weight.grad.any() for layer in method.trunk.c3d.convolutions.values())
+
+
+# The operations that torch.use_deterministic_algorithms lists as having no such CUDA kernel.
+UNREPEATABLE = re.compile(
+    r"(max_pool3d|avg_pool3d|adaptive_|reflection_pad|upsample_(bi|tri)?(linear|cubic)|grid_sampl)"
+    r".*backward|nll_loss2d|histc|bincount|^put|median|max_unpool"
+)
+WAITING = re.compile(r"_local_scalar_dense|nonzero|masked_select|unique")
+
+
+@pytest.mark.parametrize("model", ["fpad", "fpad-plus", "matching-network", "cdc"])
+def test_a_training_step_would_repeat_on_a_gpu_and_reads_no_value(model, options, monkeypatch):
+    class Recorded(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+            called.add(operation.__name__)
+            return operation(*args, **kwargs or {})
+
+    monkeypatch.setattr(C3D, "conv5b", lambda c3d, x: gpu_convolutions(c3d, x, torch.float32))
+    job, called = prepare(RunSpec(model=model, settings=tiny_video.QUICK, **options)), set()
+    method = job.method(job.settings, Setup(backbone=options["backbone"]))
+    batch = training_episodes(training_set(job), method.trunk.reader, job.settings)[0]
+    with Recorded():
+        sum(method.losses(batch, job.settings.steps).values()).backward()
+    assert "convolution_backward.default" in called
+    assert [name for name in called if UNREPEATABLE.search(name) or WAITING.search(name)] == []
 
 
 def test_frozen_layers_stay_as_they_are(job, options):
