@@ -1,10 +1,11 @@
 """Results in, a folder of tables, figures and the leaderboard out."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import check_writable
@@ -66,7 +67,7 @@ def make_report(
     if isinstance(methods, Mapping):
         methods = [f"{label}={name}" for label, name in methods.items()]
     chosen = {"methods": methods, "metrics": metrics, "splits": splits, "shots": shots}
-    selection = selection_of(chosen)
+    selection = _selection(chosen)
     sources, out = gather(results, published), Path(out).expanduser()
     refuse_faulty([*sources.published, *sources.own])
     contents = contents_from(sources, selection)
@@ -81,11 +82,11 @@ def make_report(
     return Report(str(out / PAGE), own, tables, figures, contents.notes, theirs)
 
 
-def selection_of(chosen: Mapping[str, Iterable[object]]) -> Selection:
-    """One value stands for a list of it."""
-    lists = {k: [one] if isinstance(one, str | int) else list(one) for k, one in chosen.items()}
+def _selection(chosen: Mapping[str, Any]) -> Selection:
+    """One value stands for a list of it, and NumPy's numbers for Python's."""
+    lists = {name: np.atleast_1d(given).tolist() for name, given in chosen.items()}
     try:
-        return msgspec.convert({k: list(dict.fromkeys(v)) for k, v in lists.items()}, Selection)
+        return msgspec.convert(lists, Selection)
     except msgspec.ValidationError as error:
         raise UserError(f"{error}.") from error
 

@@ -29,7 +29,7 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
         if twice := sorted({name for name in final if final.count(name) > 1}):
             raise UserError(f"Two methods would be named {examples(twice)}. Give another name.")
         for experiment in experiments:
-            experiment.chosen_metrics = list(map(metric_named, self.metrics))
+            experiment.chosen_metrics = list(dict.fromkeys(map(metric_named, self.metrics)))
             if names:
                 held = {entry.label: entry for entry in experiment.entries}
                 experiment.chosen_entries = [held[label] for label in names if label in held]
