@@ -14,6 +14,10 @@ from fpad_bench.report.words import counted, shots_name
 from fpad_bench.results.result import Result
 
 MINUS_LEADER, LIKE_LEADER = "minus leader", "not told from leader"
+ON_SHARED_RUNS = (
+    "An entry that lacks some of the board's runs is scored on its own, and its difference from "
+    "the leader is on those that both have."
+)
 OVERLAP = "overlap with"
 
 
@@ -48,6 +52,8 @@ def board_tables(board: Board) -> Iterator[tuple[list[Row], ReportTable]]:
         f"{explained(leading)} Ranked by {experiment.ranking.heading}. ± is the sample standard "
         "deviation, and brackets are 95% intervals over query videos and seeds."
     )
+    if not all(row.comparable for row in board.rows):
+        caption += f" {ON_SHARED_RUNS}"
     kinds = ("", ""), ("_class_names", ", methods that read class names")
     for league, (suffix, words) in zip(board.leagues(), kinds, strict=True):
         leader = next((row for row in league if row.rank), None)

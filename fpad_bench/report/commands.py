@@ -60,6 +60,8 @@ def _score(result: Result, split: str) -> list[str]:
         words += ["--revision", str(result.method.revision)]
     if result.features and result.features.width:
         words += ["--features", result.features.name]
+    if lineage := [name for name in result.lineage if name != "unknown"]:
+        words += ["--pretrained-on", *lineage]
     return [_line(["episodes", *_episodes(result, split), "--out", "episodes.json"]), _line(words)]
 
 

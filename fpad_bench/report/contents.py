@@ -125,7 +125,7 @@ def _views(
         "track": (conditions.track, conditions.track.capitalize()),
         "dataset": (dataset, conditions.dataset_name),
         "features": (experiment.features_name, experiment.features_name),
-        "episodes": (slug(conditions.episodes_name.replace(",", "")), conditions.episodes_name),
+        "episodes": (slug(conditions.short_name.replace(",", "")), conditions.short_name),
     }
     columns = selection.boards(experiment, boards)
     drawn = _board_figures(columns, folder)

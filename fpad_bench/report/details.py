@@ -23,6 +23,7 @@ def entry_facts(row: Row) -> dict[str, str]:
     facts = {
         "Name": "" if row.entry.label.startswith(method.name) else method.name,
         "Revision": f"{revision} (code {examples(hashes, 3)})" if hashes else revision,
+        "Lacks": row.lacks,
         "Leakage": leakage_reason(results),
         "Settings": ", ".join(f"{name}={value}" for name, value in method.settings.items()),
         "Run with": ", ".join(versions),

@@ -72,6 +72,15 @@ class Conditions(NamedTuple):
             parts.append("self-reported")
         return ", ".join(parts)
 
+    @property
+    def short_name(self) -> str:
+        """What tells it from the others of its track and data set."""
+        if self.track == CUSTOM or self.protocol_version != 1:
+            return self.episodes_name
+        if self.self_reported:
+            return "self-reported development" if self.development else "self-reported"
+        return "development" if self.development else "test"
+
     def describe(self, features: str) -> str:
         return f"{self.dataset_name}, {features}, {self.episodes_name}"
 
@@ -176,20 +185,19 @@ def experiments_of(runs: Iterable[Run], published: Collection[Path] = ()) -> lis
 
 
 def _published_guests(experiment: Experiment, published: Sequence[Run]) -> list[Run]:
-    """The harness's runs to show beside self-reported ones, on the same splits and shots."""
+    """The harness's runs to show beside self-reported ones, on the same features and episodes."""
     held = {RunKey.of(run.result)[:2] for run in experiment.runs if not is_blind(run.result)}
-    return [
-        run
-        for run in published
-        if run.result.origin == "harness"
-        and not run.result.method.changed_settings
-        and RunKey.of(run.result)[:2] in held
-        and _fits(run.result, _as_self_reported(run.result), _facts(run.result), experiment)
-    ]
+    content = experiment.features and experiment.features.hash
 
+    def is_guest(result: Result) -> bool:
+        return (
+            Conditions.of(result) == experiment.conditions._replace(self_reported=False)
+            and bool(content and result.features and result.features.hash == content)
+            and RunKey.of(result)[:2] in held
+            and not (result.method.changed_settings or _conflicts(_facts(result), experiment))
+        )
 
-def _as_self_reported(result: Result) -> Conditions:
-    return Conditions.of(result)._replace(self_reported=True)
+    return [run for run in published if is_guest(run.result)]
 
 
 def _shown_first(experiment: Experiment) -> tuple[object, ...]:
@@ -218,15 +226,18 @@ def _facts(result: Result) -> dict[object, object]:
     return facts
 
 
+def _conflicts(facts: dict[object, object], experiment: Experiment) -> set[object]:
+    return {name for name, value in facts.items() if experiment.facts.get(name, value) != value}
+
+
 def _fits(
     result: Result, conditions: Conditions, facts: dict[object, object], experiment: Experiment
 ) -> bool:
-    known = experiment.facts
-    conflicts = {name for name, value in facts.items() if known.get(name, value) != value}
+    conflicts = _conflicts(facts, experiment)
     if not is_blind(result):
         same = (experiment.conditions, _content(experiment.features))
         return not conflicts and same == (conditions, _content(result.features))
-    if RunKey.of(result) in known:
+    if RunKey.of(result) in experiment.facts:
         conflicts.discard("missing")
     return not conflicts and experiment.conditions._replace(self_reported=False) == conditions
 

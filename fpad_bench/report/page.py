@@ -14,7 +14,7 @@ from PIL import Image
 from fpad_bench.metrics.intervals import Estimate
 from fpad_bench.protocol.tracks import TRACKS
 from fpad_bench.report import details, tables
-from fpad_bench.report.board_tables import LIKE_LEADER, MINUS_LEADER, notes_on
+from fpad_bench.report.board_tables import LIKE_LEADER, MINUS_LEADER, ON_SHARED_RUNS, notes_on
 from fpad_bench.report.canvas import PNG_DPI
 from fpad_bench.report.commands import commands_for, needs_of
 from fpad_bench.report.contents import Contents, View
@@ -67,6 +67,7 @@ def page(contents: Contents, links: Links, figures: Mapping[str, bytes]) -> byte
         "reported": [one.table.name for one in REPORTED],
         "MINUS_LEADER": MINUS_LEADER,
         "LIKE_LEADER": LIKE_LEADER,
+        "ON_SHARED_RUNS": ON_SHARED_RUNS,
     }
     return templates.get_template("page.html").render(contents=contents).encode()
 

@@ -68,7 +68,7 @@ def _main_table(boards: Sequence[Board], name: str, metrics: Sequence[Metric]) -
             for entry in entries:
                 wide[entry][tuple(levels)] = marked.get(entry)
     first = (*[""] * (len(levels) - 1), "method")
-    signs = {one.sign for row in wide.values() for one in row.values() if one}
+    scores = [one for row in wide.values() for one in row.values() if one]
     sources = grouped(boards, lambda board: over(board.rows[0].results))
     spread = "; ".join(
         f"{source} for {', '.join(dict.fromkeys(board.splits_name for board in own))}"
@@ -78,9 +78,9 @@ def _main_table(boards: Sequence[Board], name: str, metrics: Sequence[Metric]) -
     caption = [
         explained(metrics) if metrics[1:] else f"The scores are {metrics[0].heading} in %.",
         f"{_SD} over {spread}." if spread else "",
-        "The best is in bold." if entries[1:] else "",
+        "The best is in bold." if any(one.bold for one in scores) else "",
         _leakage(boards, entries),
-        *(words for sign, words in _SIGNS.items() if any(sign in one for one in signs)),
+        *(words for sign, words in _SIGNS.items() if any(sign in one.sign for one in scores)),
     ]
     return ReportTable(
         name,

@@ -183,7 +183,7 @@ def test_a_namesake_of_a_published_entry_does_not_take_its_name(made):
 
 def test_published_entries_stand_unranked_beside_self_reported_ones(made):
     published = made("a", 3, folder="published") + made("a", folder="published", shots=5)
-    *_, board = boards(made("outside", 1, origin="self-reported"), published)
+    *_, board = boards(made("outside", 1, origin="self-reported", lineage="own"), published)
     assert [(name, row["rank"], row["note"]) for name, row in rows_of(board).items()] == [
         ("a", None, "run by the harness"),
         ("outside", 1, "yours"),

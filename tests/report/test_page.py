@@ -162,11 +162,11 @@ def test_filters_sort_and_open_entries_survive_a_reload(page):
     ("state", "words", "methods"),
     [
         (
-            "episodes=1000-5-way-test-episodes-self-reported",
+            "episodes=self-reported",
             "Self-reported.",
             ["dense", "fpad", "blind", "outside"],
         ),
-        ("episodes=1000-5-way-development-episodes", "Development episodes.", ["tuning"]),
+        ("episodes=development", "Development episodes.", ["tuning"]),
         ("track=custom", "Custom episodes.", ["quick"]),
     ],
 )
