@@ -88,12 +88,28 @@ def card_metadata(model: Backbone) -> dict[str, str]:
     return {_CARD_KEY: msgspec.json.encode(card).decode()}
 
 
-def save_c3d(model: C3D, path: Path) -> None:
+def save_c3d(model: C3D, path: str | Path) -> None:
+    """Save a C3D with its preprocessing and its lineage, for use as `--backbone`.
+
+    Args:
+        model: From `load_c3d`. Add to its `pretrained_on` whatever else it has seen.
+        path: The `.safetensors` file to write.
+    """
     weights = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    write_bytes(path, safetensors.torch.save(weights, card_metadata(model)))
+    write_bytes(Path(path), safetensors.torch.save(weights, card_metadata(model)))
 
 
-def load_c3d(path: Path) -> C3D:
+def load_c3d(path: str | Path) -> C3D:
+    """Read a C3D checkpoint, without running any pickled code.
+
+    Args:
+        path: Sports-1M's weights in a public layout, or a file from `save_c3d`, `pretrain_c3d` or
+            `run --save-model`.
+
+    Returns:
+        The network, whose `pretrained_on` lists what it was trained on.
+    """
+    path = Path(path)
     weights, card = _read(path)
     if card is None:
         model, weights = _from_public(path, weights)

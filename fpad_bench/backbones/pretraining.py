@@ -26,9 +26,16 @@ _RATE = 3e-3
 
 
 def pretrain_c3d(classes: Sequence[str], out: str | Path, seed: int = 0, steps: int = 600) -> float:
-    """Train on fresh clips of the toy motions `classes`, and save a checkpoint that lists them.
+    """Train a small C3D on fresh clips of toy motions, and save a checkpoint that lists them.
 
-    Gives the accuracy over the last tenth of the steps, with stillness as one more class.
+    Args:
+        classes: The motions to tell apart.
+        out: The `.safetensors` file to write.
+        seed: Drives the clips and the weights.
+        steps: Training steps, of 16 clips each.
+
+    Returns:
+        The accuracy over the last tenth of the steps, with stillness as one more class.
     """
     names = sorted(set(classes))
     if unknown := [name for name in names if name not in MOTIONS]:
