@@ -127,15 +127,12 @@ def test_fpad_scores_by_the_proposal_and_the_similarity_alone():
     assert by_time(detect(method, [EAST] * 8, SUPPORTS)) == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize(("classes", "rival"), [(slice(0, 2), 0.6), (slice(1, 2), 0.3)])
-def test_fpad_plus_adds_a_margin_over_the_rivals_and_a_length_prior(classes, rival):
-    weights = {"margin_weight": 3, "background_margin_weight": 3, "length_weight": 0.5}
-    method = two_stage("fpad-plus", **REGRESSING, **weights, similarity_weight=2)
-    score = log(0.5) + 2 * 0.8 - 3 * log(1 + exp(rival - 0.8))
-    label = len(SUPPORTS[classes]) - 1
-    expected = np.array([(a, b, label, score - 0.5 * log((b - a) / 4) ** 2) for a, b in REGRESSED])
-    found = detect(method, [EAST] * 8, SUPPORTS[classes])
-    assert by_time(found) == pytest.approx(expected, abs=1e-4)
+def test_fpad_plus_adds_a_margin_over_the_other_classes_and_a_length_prior():
+    weights = {"similarity_weight": 2, "margin_weight": 3, "length_weight": 0.5}
+    method = two_stage("fpad-plus", **REGRESSING, **weights)
+    score = log(0.5) + 2 * 0.8 - 3 * log(1 + exp(0.6 - 0.8))
+    expected = np.array([(a, b, 1, score - 0.5 * log((b - a) / 4) ** 2) for a, b in REGRESSED])
+    assert by_time(detect(method, [EAST] * 8, SUPPORTS)) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(

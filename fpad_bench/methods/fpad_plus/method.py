@@ -24,7 +24,7 @@ class FPADPlus(TwoStage):
     reproduction = False
     training_files = ()
     Settings = FPADPlusSettings
-    test_settings = (*TEST_SETTINGS, "margin_weight", "background_margin_weight", "length_weight")
+    test_settings = (*TEST_SETTINGS, "margin_weight", "length_weight")
 
     def build(self, trunk: Trunk) -> Heads:
         if self.settings.refinement_bins:
@@ -32,16 +32,11 @@ class FPADPlus(TwoStage):
         return Heads(trunk, self.settings, trunk.embedding_width)
 
     def extra_score(self, segments: NDArray, similarity: NDArray, typical: NDArray) -> NDArray:
-        """The log probability of the label among its rivals, minus the cost of an unlike length."""
+        """The log probability of the label among the classes, minus the cost of an unlike length."""
         settings, best = self.settings, similarity.max(axis=0)
-        weight = settings.margin_weight
-        if len(similarity) == 1:
-            background = np.full_like(similarity, self.heads.class_logits.background.item())
-            similarity = np.vstack([similarity, background])
-            weight = settings.background_margin_weight
         margin = -np.logaddexp.reduce((similarity - best) / settings.temperature, axis=0)
         misfit = np.log(np.diff(segments)[:, 0] / typical) ** 2
-        return weight * margin - settings.length_weight * misfit
+        return settings.margin_weight * margin - settings.length_weight * misfit
 
     def proposal_features(self, cells: Tensor, segments: Tensor) -> Tensor:
         if self.settings.pooling == "max":

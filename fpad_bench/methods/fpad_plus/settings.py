@@ -11,6 +11,4 @@ class FPADPlusSettings(TwoStageSettings, kw_only=True):
     refinement_bins: Whole
 
     margin_weight: Weight
-    #: In place of `margin_weight` where there is one class, whose only rival is the background.
-    background_margin_weight: Weight = 0
     length_weight: Weight
