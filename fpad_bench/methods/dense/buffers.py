@@ -6,15 +6,22 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn import functional as F
 
 from fpad_bench.methods.dense.settings import DenseSettings
 from fpad_bench.methods.dense.timeline import Timeline
 from fpad_bench.methods.parts.batches import TrainingEpisodes
 from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
+from fpad_bench.methods.parts.phases import _differences
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import TrainingSet
 
 _BOUNDARY_SHARE = 0.15
+_VIDEOS_FOR_PHASES = 300
+# The shape of the gamma distribution that weighs those videos. Smaller is more uneven.
+_EVENNESS = 0.5
+# What each phase becomes when time runs backwards.
+_MIRRORED_PHASES = [0, 2, 1, 4, 3, 5, 7, 6, 8]
 
 
 class Buffers(NamedTuple):
@@ -24,14 +31,24 @@ class Buffers(NamedTuple):
     real: Tensor
     #: [buffers]: the expected length of an instance, in cells.
     expected: Tensor
-    #: [buffers]: the base class that each buffer was drawn to show.
-    classes: Tensor
+    #: [buffers, phases, width]: the direction of each phase of an activity.
+    phases: Tensor
     #: [buffers, cells, 3] and [buffers, cells, 2], as `targets_of` gives them.
     marks: Tensor
     reach: Tensor
 
     def to(self, device: torch.device) -> "Buffers":
         return Buffers(*(part.to(device) for part in self))
+
+    def mirrored(self) -> "Buffers":
+        """The same buffers with time running backwards."""
+        return self._replace(
+            cells=self.cells.flip(1),
+            real=self.real.flip(1),
+            phases=self.phases[:, _MIRRORED_PHASES],
+            marks=self.marks.flip(1)[..., [0, 2, 1]],
+            reach=self.reach.flip(1, 2),
+        )
 
 
 class BufferSampler:
@@ -41,12 +58,32 @@ class BufferSampler:
         self.data, self.settings = data, settings
         self.holders = TrainingEpisodes(data, reader=trunk.reader).holders
         self.finest_cell, self.whitening = trunk.cell_seconds, trunk.whitening.cpu()
+        videos = data.videos[:: len(data.videos) // _VIDEOS_FOR_PHASES + 1]
+        rows = (Timeline(video.clip, self.whitening).rows for video in videos)
+        self.differences = torch.stack(list(map(_differences, videos, rows)))
+        self.lacks = np.ones((data.classes, len(videos)), np.float32)
+        for index, video in enumerate(videos):
+            self.lacks[video.labels, index] = 0
 
     def __call__(self, step: int) -> Buffers:
         rng = np.random.default_rng([self.data.seed, step])
         labels = rng.choice(sorted(self.holders), self.settings.batch).tolist()
         fields = zip(*(self._buffer(label, rng) for label in labels), strict=True)
-        return Buffers(*(torch.from_numpy(np.stack(field)) for field in fields))
+        cells, real, expected, marks, reach = (torch.from_numpy(np.stack(one)) for one in fields)
+        buffers = Buffers(cells, real, expected, self._phases(labels, rng), marks, reach)
+        return (
+            buffers.mirrored() if step % 2 and "mirroring" not in self.settings.without else buffers
+        )
+
+    def _phases(self, labels: list[int], rng: np.random.Generator) -> Tensor:
+        """From the videos of other classes, as for a novel class, and weighed at random.
+
+        The network would learn the base videos by heart if their curves were always the same.
+        """
+        weights = self.lacks[labels]
+        if "reweighting" not in self.settings.without:
+            weights = weights * rng.standard_gamma(_EVENNESS, weights.shape, np.float32)
+        return F.normalize(torch.tensordot(torch.from_numpy(weights), self.differences, 1), dim=-1)
 
     def _buffer(self, label: int, rng: np.random.Generator) -> tuple:
         settings, holders, count = self.settings, self.holders[label], self.settings.buffer_cells
@@ -66,7 +103,6 @@ class BufferSampler:
             timeline.cells(0, cell, count),
             real.astype(np.float32),
             np.float32(seconds / cell),
-            label,
             *targets_of((segments - start) / cell, count),
         )
 

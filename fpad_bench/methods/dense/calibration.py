@@ -38,11 +38,12 @@ class BaseEpisodes:
 
     def examples(self) -> tuple[Examples, Examples]:
         """For the hit model, and for the identity model."""
-        hits, identities = [], []
+        trunk, hits, identities = self.method.trunk, [], []
         for query in self.rng.permutation(len(self.data.videos))[:_QUERIES].tolist():
             clip, segments, labels = self.data.videos[query]
             shown = int(self.rng.choice(labels))
-            search = Search(clip, self.method.trunk, self.method.heads, shown)
+            phases = trunk.phases._without_class[shown]
+            search = Search(clip, trunk, self.method.heads, phases)
             for offered in self._offers(shown):
                 classes, log_seconds = self.method.classes_of(self._task(offered, query))
                 proposals = search.proposals(log_seconds[0])

@@ -15,7 +15,7 @@ from fpad_bench.methods.dense.buffers import BufferSampler
 from fpad_bench.methods.dense.calibration import BaseEpisodes
 from fpad_bench.methods.dense.losses import locating_losses
 from fpad_bench.methods.dense.network import Locator
-from fpad_bench.methods.dense.search import Search, comparable, phase_curves
+from fpad_bench.methods.dense.search import Search, comparable
 from fpad_bench.methods.dense.settings import TEST_SETTINGS, DenseSettings
 from fpad_bench.methods.dense.timeline import Timeline, unit
 from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
@@ -65,8 +65,7 @@ class Dense(LearnedMethod):
         return Heads(trunk.pooled_width, self.settings)
 
     def losses(self, batch: Any, step: int) -> dict[str, Tensor]:
-        phases = phase_curves(self.trunk, batch.cells, batch.classes)
-        located = self.heads.locator(batch.cells, batch.real, phases, batch.expected)
+        located = self.heads.locator(batch.cells, batch.real, batch.phases, batch.expected)
         return locating_losses(located, batch.marks, batch.reach, batch.real)
 
     def read_query(self, clip: Clip) -> Search:

@@ -47,20 +47,22 @@ class Locator(nn.Module):
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, cells: Tensor, real: Tensor, phases: Tensor, expected: Tensor) -> Located:
-        """`phases` has each cell's likeness to each phase; `Buffers` explains the others."""
+        """`Buffers` explains the inputs."""
         without, expected = self.settings.without, expected[:, None, None]
         mean = _mean(cells, real)
-        likeness = _self_similarity(cells, mean)
+        centred = (cells - mean) * real
+        to_mean = cells @ F.normalize(mean, dim=-1).mT
+        likeness = 4 * torch.cat([to_mean - 0.5, _self_similarity(centred)], dim=2)
         if "self_similarity" in without:
             likeness = torch.zeros_like(likeness)
         # This is 0 unless the features are too coarse to give an instance its usual cells.
         shortness = (expected / self.settings.instance_cells).log().expand_as(real)
-        cues = torch.cat([likeness, phases, phases - _mean(phases, real), real, shortness], dim=2)
+        phase = 8 * cells @ phases[:, : self.settings.phases].mT
+        cues = torch.cat([likeness, phase, phase - _mean(phase, real), real, shortness], dim=2)
         hidden = self.first(self.cues(cues * real))
         marks = self.marks(hidden.relu())
         if "second_look" not in without:
             # The query's own likely instances show the activity in the query's own setting.
-            centred = (cells - mean) * real
             own = centred @ F.normalize(marks.detach().sigmoid().mT @ centred, dim=-1).mT
             standard = own * (_mean(own**2, real) + 1e-4).rsqrt()
             hidden = hidden + self.second_look(torch.stack([standard, 4 * own], 3).flatten(2))
@@ -91,14 +93,13 @@ class _Stack(nn.ModuleList):
         return curves
 
 
-def _self_similarity(cells: Tensor, mean: Tensor) -> Tensor:
-    """Each cell's likeness to the mean, and to cells before and after it; around 0."""
-    count = cells.shape[1]
-    curves = [(cells @ F.normalize(mean, dim=-1).mT)[..., 0]]
+def _self_similarity(cells: Tensor) -> Tensor:
+    """Each cell's cosine to those before and after it."""
+    cells, count, curves = F.normalize(cells, dim=-1), cells.shape[1], []
     for lag in _LAGS:
         products = F.pad(torch.linalg.vecdot(cells[:, lag:], cells[:, :-lag]), (lag, lag))
         curves += [products[:, :count], products[:, -count:]]
-    return 4 * torch.stack(curves, dim=2) - 2
+    return torch.stack(curves, dim=2)
 
 
 def _mean(curves: Tensor, real: Tensor) -> Tensor:

@@ -27,16 +27,16 @@ _LEAST_SCORE = 1e-6
 class Search:
     """Holds only what follows from the clip and the model, so no episode affects another.
 
-    For a base video, `label` is its class, which is then left out of the phases.
+    A base video needs `phases` that were made without its class.
     """
 
     def __init__(
-        self, clip: Clip, trunk: FeatureTrunk, heads: Any, label: int | None = None
+        self, clip: Clip, trunk: FeatureTrunk, heads: Any, phases: Tensor | None = None
     ) -> None:
         self.trunk, self.heads = trunk, heads
         self.settings: DenseSettings = heads.locator.settings
         self.timeline = Timeline(trunk.reader.compact(clip), trunk.whitening.cpu())
-        self._classes = None if label is None else torch.tensor([label])
+        self._phases = (trunk.phases.directions if phases is None else phases)[None]
         self._guesses: dict[int, Guesses] = {}
         self._proposals: dict[int, Proposals] = {}
 
@@ -71,9 +71,10 @@ class Search:
         padded = (count // _PADDING_STEP + 1) * _PADDING_STEP
         cells = torch.from_numpy(self.timeline.cells(0, cell, padded))[None].to(device)
         real = (torch.arange(padded, device=device) < count).float()[None, :, None]
-        phases = phase_curves(self.trunk, cells, self._classes)
         with torch.no_grad():
-            located = self.heads.locator(cells, real, phases, cells.new_tensor([seconds / cell]))
+            located = self.heads.locator(
+                cells, real, self._phases, cells.new_tensor([seconds / cell])
+            )
         return guesses_of(Located(*(part[0, :count] for part in located)), cell, duration)
 
 
@@ -86,11 +87,6 @@ def guesses_of(located: Located, cell: float, duration: float) -> Guesses:
     times = (edges[:-1] + edges[1:]) / 2
     start, end = np.maximum(times - back, 0), np.minimum(times + on, edges[-1])
     return Guesses(start, end, np.maximum(score, _LEAST_SCORE), np.full_like(score, cell))
-
-
-def phase_curves(trunk: FeatureTrunk, cells: Tensor, classes: Tensor | None) -> Tensor:
-    """[buffers, cells, phases]. The trunk's centred curves are left out: they count padding."""
-    return trunk.phases(cells.mT, classes).mT[..., : trunk.settings.phases]
 
 
 def comparable(directions: Features, class_whitening: Tensor) -> Features:

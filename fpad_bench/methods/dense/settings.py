@@ -5,7 +5,15 @@ from typing import Literal
 from fpad_bench.methods.configs import Count, Positive, Share, Weight, Whole
 from fpad_bench.methods.parts.learned_settings import LearnedSettings
 
-Part = Literal["self_similarity", "second_look", "length", "other_scales", "similarity"]
+Part = Literal[
+    "self_similarity",
+    "second_look",
+    "length",
+    "other_scales",
+    "mirroring",
+    "reweighting",
+    "similarity",
+]
 
 
 class ReleasedSettings(LearnedSettings, kw_only=True):
