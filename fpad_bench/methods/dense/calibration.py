@@ -45,7 +45,7 @@ class BaseEpisodes:
             phases = trunk.phases._without_class[shown]
             search = Search(clip, trunk, self.method.heads, phases)
             for offered in self._offers(shown):
-                classes, log_seconds = self.method.classes_of(self._task(offered, query))
+                classes, log_seconds = self.method.classes_of(self._task(offered, query, search))
                 proposals = search.proposals(log_seconds[0])
                 any_hit = hits_among(proposals, segments)
                 # Each query counts once, however many instances it has.
@@ -66,11 +66,12 @@ class BaseEpisodes:
             if self.data.ways == 1 and rivals:
                 yield rivals[:1]
 
-    def _task(self, offered: list[int], query: int) -> Task:
+    def _task(self, offered: list[int], query: int, search: Search) -> Task:
         if self.data.class_vectors is not None:
-            return Task(None, [[] for _ in offered], class_vectors=self.data.class_vectors[offered])
+            vectors = self.data.class_vectors[offered]
+            return Task(search, [[] for _ in offered], class_vectors=vectors)
         shots = range(self.method.settings.train_shots)
-        return Task(None, [[self._any_support(label, query) for _ in shots] for label in offered])
+        return Task(search, [[self._any_support(label, query) for _ in shots] for label in offered])
 
     def _any_support(self, label: int, query: int) -> Prototype:
         video = self.rng.choice([one for one in self.holders[label] if one != query] or [query])

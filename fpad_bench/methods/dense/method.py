@@ -37,10 +37,11 @@ _PRIOR_SHOTS = 2 / 3
 class Heads(nn.Module):
     """All that `dense` learns beside the trunk."""
 
-    def __init__(self, width: int, settings: DenseSettings) -> None:
+    def __init__(self, feature_width: int, width: int, settings: DenseSettings) -> None:
         super().__init__()
         self.locator = Locator(settings)
         self.register_buffer("class_whitening", torch.eye(width))
+        self.register_buffer("usual_name", torch.zeros(feature_width))
         self.register_buffer("base_log_seconds", torch.zeros(()))
         self.register_buffer("hit", torch.tensor(scoring.HIT_PRIOR))
         self.register_buffer("identity", torch.tensor(scoring.IDENTITY_PRIOR))
@@ -62,7 +63,7 @@ class Dense(LearnedMethod):
     trunk: FeatureTrunk
 
     def build(self, trunk: Trunk) -> nn.Module:
-        return Heads(trunk.pooled_width, self.settings)
+        return Heads(self.trunk.feature_width, trunk.pooled_width, self.settings)
 
     def losses(self, batch: Any, step: int) -> dict[str, Tensor]:
         located = self.heads.locator(batch.cells, batch.real, batch.phases, batch.expected)
@@ -98,18 +99,22 @@ class Dense(LearnedMethod):
 
     def classes_of(self, task: Task) -> tuple[Features, Floats]:
         """Each class's direction, and the log of the length to expect of its instances."""
-        base = np.full(len(task.supports), self.heads.base_log_seconds.item())
+        base, ways = self.heads.base_log_seconds.item(), len(task.supports)
         if task.class_vectors is not None:
-            return self._named(task.class_vectors), base
+            # A name gives no length, so a first search of the query must.
+            start, end, score, *_ = task.query.proposals(base)
+            found = np.average(np.log(end - start), weights=score**2)
+            return self._named(task.class_vectors), np.full(ways, found)
         directions, seconds = class_means(task.supports)
         if "length" in self.settings.without:
-            return unit(directions), base
+            return unit(directions), np.full(ways, base)
         shots = np.array([len(supports) for supports in task.supports])
-        return unit(directions), expected_log_seconds(np.log(seconds), shots, base[0])
+        return unit(directions), expected_log_seconds(np.log(seconds), shots, base)
 
     def _named(self, vectors: Features) -> Features:
-        rows, reduction = torch.tensor(vectors, dtype=torch.float32), self.trunk.reader.reduction
-        rows = rows - rows.sum(dim=0) / (len(rows) + 1)
+        """What all names share, such as being text, says nothing about a class."""
+        rows = torch.tensor(vectors, dtype=torch.float32) - self.heads.usual_name.cpu()
+        reduction = self.trunk.reader.reduction
         rows = rows if reduction is None else rows @ reduction
         return comparable((rows @ self.trunk.whitening.cpu()).numpy(), self.heads.class_whitening)
 
@@ -121,6 +126,8 @@ class Dense(LearnedMethod):
         heads, whitening = self.heads, self.trunk.whitening.cpu()
         lengths = np.concatenate([np.diff(video.segments) for video in data.videos])
         heads.base_log_seconds.fill_(np.log(lengths).mean())
+        if data.class_vectors is not None:
+            heads.usual_name.copy_(torch.tensor(data.class_vectors.mean(axis=0)))
         cells = []
         for clip, _, _ in data.videos[:: len(data.videos) // _VIDEOS_FOR_WHITENING + 1]:
             count = min(len(clip.centres), _CELLS_FOR_WHITENING)
