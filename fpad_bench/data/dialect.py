@@ -4,13 +4,14 @@ import json
 import shlex
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from fpad_bench.common.errors import UserError
+from fpad_bench.data import json_input
 
 Role = Literal["video", "start", "end", "length", "label", "score", "subset", "duration", "fps"]
 TimeUnit = Literal["seconds", "milliseconds", "minutes", "frames"]
-#: As the video's column, this says that each file is named after its video.
+#: In place of a column, this says that each file is named after its video, or its class.
 FILE_NAME = "{file}"
 _PER_SECOND = {"seconds": 1, "milliseconds": 1000, "minutes": 1 / 60}
 
@@ -32,14 +33,23 @@ class Dialect(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 PLAIN = Dialect()
 
 
+def with_options(base: Dialect, **options: object) -> Dialect:
+    """`base` with those of a caller's options that are not None; columns add to its own."""
+    fields = {name: value for name, value in options.items() if value is not None}
+    checked = json_input.convert("The options", fields, Dialect)
+    changes = {name: getattr(checked, name) for name in fields}
+    return structs.replace(base, **changes | {"columns": base.columns | checked.columns})
+
+
 def per_second(unit: str, fps: float | None, place: object) -> float:
     """How many of the unit make a second."""
     if unit != "frames":
         return _PER_SECOND[unit]
     if not fps:
         raise UserError(
-            f"{place}: the times count frames, and the frame rate is not known. "
-            f"Give the true rate, such as:{lines_to_write({'fps': 25})}"
+            f"{place}: the times count frames, and the frame rate is not known. Give the rate that "
+            f"they were counted at (in Label Studio its frameRate, 24 by default), such as:"
+            f"{lines_to_write({'fps': 25})}"
         )
     return fps
 

@@ -6,15 +6,13 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from msgspec import structs
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
-from fpad_bench.data import json_input
 from fpad_bench.data.annotations.reading import read_truth
 from fpad_bench.data.annotations.subsets import in_subset
 from fpad_bench.data.cards import read_card
-from fpad_bench.data.dialect import PLAIN, Dialect, lines_to_write
+from fpad_bench.data.dialect import PLAIN, Dialect, lines_to_write, with_options
 from fpad_bench.data.names import subset_role
 from fpad_bench.data.predictions import alignment, read_predictions
 from fpad_bench.data.records import AMBIGUOUS, Detections, Video
@@ -73,7 +71,7 @@ def score(
     if rule not in RULES:
         raise UserError(f"No rule {rule!r}. Choose from {', '.join(RULES)}.")
     annotations, predictions = Path(annotations), Path(predictions)
-    dialect = _dialect(
+    dialect = with_options(
         _described(annotations),
         columns=columns,
         time_unit=time_unit,
@@ -81,7 +79,7 @@ def score(
         class_names=str(class_names) if isinstance(class_names, Path) else class_names,
         class_column=class_column,
     )
-    own = _dialect(
+    own = with_options(
         PLAIN, columns=prediction_columns, time_unit=prediction_time_unit, fps=dialect.fps
     )
     videos, class_list = read_truth(annotations, dialect)
@@ -131,13 +129,6 @@ def _described(annotations: Path) -> Dialect:
     path = annotations.absolute()
     homes = [folder.parent for folder in (path, path.parent) if folder.name == "annotations"]
     return read_card(homes[0]) if homes else PLAIN
-
-
-def _dialect(base: Dialect, **given: object) -> Dialect:
-    fields = {name: value for name, value in given.items() if value is not None}
-    checked = json_input.convert("The options", fields, Dialect)
-    changes = {name: getattr(checked, name) for name in fields}
-    return structs.replace(base, **changes | {"columns": base.columns | checked.columns})
 
 
 def _frame_rate(videos: Mapping[str, Video], name: str) -> float | None:
