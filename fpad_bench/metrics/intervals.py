@@ -44,7 +44,7 @@ class Estimate(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def estimate(samples: Sequence[Sample], minus: Sequence[Sample] = ()) -> Estimate:
-    """The mean of the samples' means, less that of `minus`. Samples have independent repeats.
+    """The mean of the samples' means, minus that of `minus`. Samples have independent repeats.
 
     Only the replicates' spread is used, as resampling shifts pooled AP. Three seeds are too few to
     resample, so each source of chance gets its own Student's t (Banerjee, 1961).

@@ -12,6 +12,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.text import Text
 from PIL import Image
 
 from fpad_bench.report.tables import one_line
@@ -111,6 +112,8 @@ def figure_files(
         warnings.filterwarnings("ignore", "Glyph .* missing")
         canvas = Canvas(styles)
         draw(canvas)
+        for text in canvas.findobj(Text):
+            text.set_linespacing(1.05)
         canvas.savefig(pixels, format="tiff", dpi=PNG_DPI)
         canvas.set_layout_engine("none")
         canvas.savefig(pdf, format="pdf", metadata={"CreationDate": None})

@@ -62,6 +62,17 @@ class _Folders:
         self._taken.add(folder.lower())
         return folder
 
+    def of(self, experiment: Experiment) -> str:
+        conditions = experiment.conditions
+        words = [conditions.dataset, experiment.features_name]
+        marks = {
+            conditions.drawn_as: conditions.drawn_as != FIVE_WAY.name,
+            "development": conditions.development,
+            "self-reported": conditions.self_reported,
+        }
+        words += (word for word, applies in marks.items() if applies)
+        return self.new("-".join(words), "-custom" if conditions.track == CUSTOM else "")
+
 
 def contents_of(runs: Sequence[Run], published: Collection[Path], selection: Selection) -> Contents:
     experiments = experiments_of(runs, published)
@@ -78,7 +89,7 @@ def contents_of(runs: Sequence[Run], published: Collection[Path], selection: Sel
 
     views = [v for one, own in boards.items() for v in _views(one, own, selection, folders)]
     if blind_boards:
-        views.append(_blind_view(blind_boards))
+        views.append(_blind_view(blind_boards, folders))
     views += _study_views(studies, experiments, folders)
     views.append(View({"track": ("about", "How to read")}, _about()))
     return Contents(views, styles, _notes(experiments))
@@ -112,14 +123,7 @@ def _views(
     if not boards:
         return
     conditions = experiment.conditions
-    words = [conditions.dataset, experiment.features_name]
-    marks = {
-        conditions.drawn_as: conditions.drawn_as != FIVE_WAY.name,
-        "development": conditions.development,
-        "self-reported": conditions.self_reported,
-    }
-    words += (word for word, applies in marks.items() if applies)
-    folder = folders.new("-".join(words), "-custom" if conditions.track == CUSTOM else "")
+    folder = folders.of(experiment)
     dataset = f"{conditions.dataset}-synthetic" if conditions.synthetic else conditions.dataset
     place = {
         "track": (conditions.track, conditions.track.capitalize()),
@@ -200,13 +204,14 @@ def _reported(boards: Sequence[Board]) -> list[Exhibit]:
     ]
 
 
-def _blind_view(boards: Sequence[Board]) -> View:
+def _blind_view(boards: Sequence[Board], folders: _Folders) -> View:
     members, table = board_tables.blind_table(boards)
-    text = (
-        "blind never sees a frame. It guesses from the lengths and places of the annotations, so "
-        "it shows what a score is worth on these episodes."
-    )
+    text = "blind never sees a frame, so it shows what a score is worth on these episodes."
     exhibits = [Exhibit(table, members=members), *_reported(boards)]
+    for experiment in dict.fromkeys(board.experiment for board in boards):
+        gaps = [] if experiment.features else leakage_section(experiment).exhibits
+        folder = folders.of(experiment) if gaps else ""
+        exhibits += (Exhibit(one.table).within(folder) for one in gaps)
     return View(
         {"track": ("blind", "Blind only")}, Section("Blind only", [text], exhibits=exhibits)
     )

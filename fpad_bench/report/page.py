@@ -116,9 +116,11 @@ def heading_of(exhibit: Exhibit, view: View) -> str:
     return title if title.startswith("mAP") else title[:1].upper() + title[1:]
 
 
-def key_of(exhibit: Exhibit) -> str:
+def key_of(exhibit: Exhibit, view: View) -> str:
     """Its name in the address. It is the same on every board, so that a sort stays."""
-    name = exhibit.table.name.rpartition("/")[2]
+    folder, _, name = exhibit.table.name.rpartition("/")
+    if folder and not view.experiment:
+        return f"{folder}-{name}"
     if name.startswith("leaderboard_"):
         return "board_class_names" if name.endswith("_class_names") else "board"
     return "classes" if re.match(r"class_ap_\d", name) else name

@@ -36,5 +36,5 @@ def controlled_for(result: Result) -> str:
     split = published_split(result)
     if not split or split.recipe.kind != "controlled":
         return ""
-    added = f", but for {' and '.join(split.recipe.added)}" if split.recipe.added else ""
+    added = f", except {' and '.join(split.recipe.added)}" if split.recipe.added else ""
     return f"{' and '.join(split.recipe.vocabularies)} ({split.recipe.level}){added}"

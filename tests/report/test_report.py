@@ -126,6 +126,13 @@ def test_boards_that_hold_only_blind_are_one_table(made, no_drawing, tmp_path):
     assert rows["paper_11_9"]["pooled @0.5"] == pytest.approx(last.result.score)
 
 
+def test_blind_s_gap_between_splits_stays_when_its_boards_go(made, no_drawing, tmp_path):
+    made("fpad", seeds=[0])
+    for split in ("randomSplit1", "controlled_randomSplit1"):
+        made("blind", seeds=[0], split=split, track="five-way")
+    assert "thumos14-none/split_gap" in make_report(tmp_path / "results", tmp_path / "out").tables
+
+
 def test_the_command_on_the_page_makes_the_run_again(cli, tmp_path):
     options = {"track": "one-way", "episodes": 12, "negatives": 3, "seed": 2, "shots": 2}
     options |= {"settings": {"scales": [1.0, 2.0]}, "features": "reference"}
