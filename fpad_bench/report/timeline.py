@@ -56,8 +56,13 @@ def draw_timeline(axes: Axes, rows: Sequence[tuple[str, Sequence[Bar]]], duratio
     axes.set_axisbelow(True)
 
 
-def save_timeline(found: "Found", path: Path) -> None:
-    """A picture of what `detect` found, with a row for each class."""
+def save_timeline(found: "Found", path: str | Path) -> None:
+    """Save a picture of what `detect` found, with a row for each class.
+
+    Args:
+        found: What `detect` returned.
+        path: The file to write. Its suffix, such as `.png` or `.pdf`, decides the format.
+    """
     rows: dict[str, list[Bar]] = {label: [] for label in found.examples}
     for segments, colour in ((found.segments, DETECTED), (found.weaker, _WEAK)):
         for one in segments:
@@ -69,7 +74,7 @@ def save_timeline(found: "Found", path: Path) -> None:
     if found.synthetic:
         title += " (synthetic training)"
     axes.set_title(title, loc="left", parse_math=False)
-    with atomic_path(path) as scratch:
+    with atomic_path(Path(path).expanduser()) as scratch:
         figure.savefig(scratch, dpi=150)
 
 
