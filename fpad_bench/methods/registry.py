@@ -42,10 +42,18 @@ def find_method(model: "str | type[Method]") -> "tuple[str, type[Method]]":
         raise UserError(f"{model} is not a subclass of fpad_bench.Method.")
     if found.detect is Method.detect and found.detect_batch is Method.detect_batch:
         raise UserError(f"{model} has no `detect`.")
-    address = f"{found.__module__}:{found.__qualname__}"
+    address = f"{_module_of(found)}:{found.__qualname__}"
     if isinstance(model, str) and ":" not in model:
         return model, found
     return {value: name for name, value in BUILT_IN.items()}.get(address, address), found
+
+
+def _module_of(method: type) -> str:
+    """A script goes by its own name, so that the classes of two scripts are two methods."""
+    script = vars(sys.modules["__main__"])
+    if method.__module__ != "__main__" or Path(script.get("__file__", "")).suffix != ".py":
+        return method.__module__
+    return script["__spec__"].name if script.get("__spec__") else Path(script["__file__"]).stem
 
 
 def _import(model: str) -> object:

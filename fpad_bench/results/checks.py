@@ -37,15 +37,15 @@ def faults_of(runs: Sequence[Run]) -> list[str]:
         is_seeded = spec.shots and spec.count >= 10
         if spec.shots != twin.shots or (is_seeded and spec.seed != twin.seed):
             faults.append(f"{run.path}: has the episodes of {other.path}, of other shots or seed.")
-    return faults
+    return [*faults, *_mixed_files(runs)]
 
 
 def refuse_faulty(runs: Sequence[Run]) -> None:
     if faults := faults_of(runs):
         listed = "\n".join(faults[:10])
         raise UserError(
-            f"{len(faults):,} fault(s) in the results, which were edited or damaged. "
-            f"Run them again, or leave them out.\n{listed}"
+            f"{len(faults):,} fault(s) in the results, which were edited, damaged or made from "
+            f"changing files. Run them again, or leave them out.\n{listed}"
         )
 
 
@@ -57,12 +57,26 @@ def submission_faults(run: Run) -> list[str]:
     return [f"{run.path}: {fault}." for fault in faults]
 
 
+def _mixed_files(runs: Sequence[Run]) -> Iterator[str]:
+    """Runs that would be averaged, though a file of their method changed between them."""
+    newest: dict[object, Run] = {}
+    for run in sorted(runs, key=lambda run: run.result.created, reverse=True):
+        result = run.result
+        for name, content in result.files_read.items() if result.method.revision is None else ():
+            other = newest.setdefault((result.entry, name), run)
+            if other.result.files_read[name] != content:
+                yield (
+                    f"{run.path}: its method read another {name} than that of {other.path}. "
+                    "If that does not matter, give the method a `revision`."
+                )
+
+
 def _own_faults(run: Run) -> Iterator[str]:
     result, spec = run.result, run.result.episodes
     for name, scores in asdict(result.metrics).items():
         if scores and (fault := _score_fault(result, name, scores)):
             yield f"metrics.{name} {fault}"
-    if result.format_version > 1 and result.id != id_of(result):
+    if (result.format_version > 1 or result.inputs_hash) and result.id != id_of(result):
         yield "its id does not follow from its method, split, episodes, features and leakage"
     named = _FILE_NAME.fullmatch(run.path.stem)
     if named and (int(named[1]), int(named[2])) != (spec.shots, spec.seed):

@@ -49,7 +49,7 @@ def _rows(run: Run, per_class: bool) -> Iterator[dict[str, Any]]:
     }
     provenance = {
         "leakage": result.leakage.status,
-        "entry": result.method.identity()[:12],
+        "entry": result.entry[:12],
         "revision": result.method.revision,
         "changed_settings": ", ".join(
             f"{k}={v}" for k, v in result.method.changed_settings.items()

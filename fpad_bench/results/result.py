@@ -114,6 +114,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     features: Features | None
     leakage: Leakage
     training: TrainingInfo | None = None
+    #: A hash of each file that a user's method opened and did not declare.
+    files_read: dict[str, str] = {}
     versions: dict[str, str]
     times: Times | None
     metrics: Metrics
@@ -123,6 +125,14 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     def track(self) -> str:
         """The name of the track whose boards it belongs on, or "custom"."""
         return self.episodes.board_track
+
+    @property
+    def entry(self) -> str:
+        """Equal for runs that may be averaged: one method, on the same data and kind of episode."""
+        spec, features = self.episodes, self.features and (self.features.name, self.features.hash)
+        sizes = spec.shots and (spec.ways, spec.count, spec.negatives)
+        episodes = self.protocol_version, spec.track, spec.queries, sizes, spec.supports or None
+        return digest([self.method.identity(), self.origin, self.dataset, features, episodes])
 
     @property
     def lineage(self) -> list[str]:
@@ -174,6 +184,8 @@ def result_id(
         (training, "hash"),
     ]
     parts = [part and [getattr(part, name) for name in names.split()] for part, names in covered]
+    if episodes.missing_videos or episodes.changed_episodes:
+        parts.append([episodes.missing_videos, episodes.changed_episodes])
     return digest([inputs_hash, dataset, origin, synthetic, method.identity(), parts])
 
 

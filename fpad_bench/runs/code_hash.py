@@ -18,6 +18,8 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.hashing import digest
 from fpad_bench.methods.method import Method
 from fpad_bench.methods.registry import IMPORTED_AT
+from fpad_bench.runs.files_read import file_hash
+from fpad_bench.runs.live_code import entry_hash, exact_hash
 
 _LIBRARIES = {Path(sysconfig.get_path(name)) for name in ("purelib", "platlib", "stdlib")}
 _THIS_PROCESS = uuid.uuid4().hex
@@ -26,10 +28,12 @@ _THIS_PROCESS = uuid.uuid4().hex
 class Code(NamedTuple):
     """Unless it is `from_files`, the hash holds in this process only.
 
+    `hash` is shared by the runs of one entry, and `exact` by those that may share a model.
     `edited` are the files that may have changed since Python read them.
     """
 
     hash: str
+    exact: str
     from_files: bool
     edited: list[Path]
 
@@ -47,13 +51,13 @@ def code_of(method: type[Method]) -> Code:
         _collect(file, root, package.partition(".")[0] if root in _LIBRARIES else None, modules)
         if issubclass(ancestor, Method):
             read_at[_module_name(file, root)] = ancestor._defined_at
-    sources = {name: _file_hash(file) for name, file in modules.items()}
-    files = list(map(_file_hash, _training_files(method)))
-    content = [method.__qualname__, sources, files, list(map(_live_values, method.__mro__[:-1]))]
+    sources = {name: file_hash(file) for name, file in modules.items()}
+    content = [method.__qualname__, sources, list(map(file_hash, declared_files(method)))]
     edited = [file for name, file in modules.items() if _is_edited(name, file, read_at)]
-    if in_files and not edited:
-        return Code(digest(content), True, [])
-    return Code(digest([content, _THIS_PROCESS, _in_memory(method)]), False, edited)
+    if not (from_files := in_files and not edited):
+        content += [_THIS_PROCESS, _in_memory(method)]
+    entry, exact = (digest([content, live(method)]) for live in (entry_hash, exact_hash))
+    return Code(entry, exact, from_files, edited)
 
 
 def _source_file(ancestor: type) -> Path | None:
@@ -63,26 +67,9 @@ def _source_file(ancestor: type) -> Path | None:
     except (TypeError, OSError):
         return None
     is_plain = file.is_file() and file.suffix == ".py" and "<locals>" not in ancestor.__qualname__
-    is_typed_in = any(not Path(one.__code__.co_filename).is_file() for one in _functions(ancestor))
+    functions = (one for one in vars(ancestor).values() if isinstance(one, FunctionType))
+    is_typed_in = any(not Path(one.__code__.co_filename).is_file() for one in functions)
     return file if is_plain and not is_typed_in else None
-
-
-def _functions(ancestor: type) -> list[FunctionType]:
-    return [one for one in vars(ancestor).values() if isinstance(one, FunctionType)]
-
-
-def _live_values(ancestor: type) -> object:
-    """What a script can vary under one file: which definition this is, and plain variables."""
-    values = {name: value for name, value in vars(ancestor).items() if not name.startswith("_")}
-    for function in _functions(ancestor):
-        code, variables = function.__code__, function.__globals__
-        values[f"{function.__name__}()"] = code.co_firstlineno
-        values |= {name: variables[name] for name in code.co_names if name in variables}
-    return {
-        name: repr(value)
-        for name, value in values.items()
-        if isinstance(value, int | float | str | Path) and not name.startswith("__")
-    }
 
 
 def _is_edited(name: str, file: Path, read_at: dict[str, float]) -> bool:
@@ -111,17 +98,12 @@ def _in_memory(method: type[Method]) -> str:
         return uuid.uuid4().hex
 
 
-def _training_files(method: type[Method]) -> Iterator[Path]:
+def declared_files(method: type[Method]) -> Iterator[Path]:
     named = method.training_files or ()
     for path in map(Path, [named] if isinstance(named, str | Path) else named):
         if not (path := path.expanduser()).exists():
             raise UserError(f"{path}: is among {method.__name__}'s training_files, but is absent.")
         yield from (one for one in sorted([path, *path.rglob("*")]) if one.is_file())
-
-
-def _file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _module_name(file: Path, root: Path) -> str:

@@ -1,6 +1,7 @@
 """A run that is checked and named, but not yet carried out."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -69,7 +70,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
             "code as it was imported; restart Python to run what is in the file."
         )
     settings = _settings(spec, method, spec.settings)
-    values, config = msgspec.to_builtins(settings), _config_values(spec, method)
+    values, config = _as_stored(settings), _config_values(spec, method)
 
     wanted = InputChoice(tuple(method.inputs), spec.features, spec.backbone, spec.supports)
     benchmark = open_benchmark(spec, wanted, opened)
@@ -103,7 +104,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         [
             PROTOCOL_VERSION,
             versions(),
-            code.hash,
+            code.exact,
             {key: value for key, value in values.items() if key not in method.test_settings},
             split.base,
             benchmark.training_info.hash,
@@ -127,14 +128,22 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
 
 
 def _settings(spec: RunSpec, method: type[Method], overrides: dict[str, Any]) -> MethodSettings:
-    settings = settings_for(method, spec.dataset, overrides, video=bool(spec.backbone))
+    # NumPy's numbers and arrays, as from np.linspace.
+    plain = {name: v.tolist() if hasattr(v, "tolist") else v for name, v in overrides.items()}
+    settings = settings_for(method, spec.dataset, plain, video=bool(spec.backbone))
     if getattr(settings, "train_shots", None) == 0:
         return msgspec.structs.replace(settings, train_shots=spec.shot_count)
     return settings
 
 
+def _as_stored(settings: MethodSettings) -> dict[str, Any]:
+    """As a result's file gives them back, so that its id still follows from them."""
+    values = msgspec.to_builtins(settings, str_keys=True, order="deterministic")
+    return json.loads(json.dumps(values), parse_constant=str)
+
+
 def _config_values(spec: RunSpec, method: type[Method]) -> dict[str, Any]:
     try:
-        return msgspec.to_builtins(_settings(spec, method, {}))
+        return _as_stored(_settings(spec, method, {}))
     except UserError:  # An outside method may have settings without defaults.
         return {}

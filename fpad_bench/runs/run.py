@@ -1,16 +1,22 @@
 """One run: train on the base classes, test on episodes, and save the result."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
 from fpad_bench.common.files import check_writable, write_bytes
+from fpad_bench.common.locations import cache_root
 from fpad_bench.methods.method import Method
+from fpad_bench.methods.registry import BUILT_IN
 from fpad_bench.results.result import Run, Times
 from fpad_bench.runs.benchmark import Opened
+from fpad_bench.runs.code_hash import declared_files
+from fpad_bench.runs.files_read import FilesRead
 from fpad_bench.runs.job import Job, prepare
+from fpad_bench.runs.live_code import same_entry_afterwards
 from fpad_bench.runs.saved_model import model_metadata
 from fpad_bench.runs.saving import score_and_save
 from fpad_bench.runs.spec import Queries, RunSpec
@@ -79,25 +85,39 @@ def run_family(spec: RunSpec, out: str | Path = "results", retrain: bool = False
 def execute(
     job: Job, out: Path, save_model: str | Path | None = None, retrain: bool = False
 ) -> Run:
+    """A whole run, from a job that `prepare` has checked."""
     benchmark, path = job.benchmark, job.path(out)
     metadata = model_metadata(job, Path(save_model)) if save_model else {}
     check_writable(path.parent)
     benchmark.note_missing()
 
-    began = perf_counter()
-    method, reused, log = trained_method(job, retrain)
-    trained = perf_counter()
-    if save_model:
-        save_state(method, Path(save_model), metadata)
-    if log:
-        write_bytes(path.with_suffix(".training.csv"), log)
+    with _watched(job) as files_read:
+        began = perf_counter()
+        method, reused, log = trained_method(job, retrain, files_read)
+        trained = perf_counter()
+        if save_model:
+            save_state(method, Path(save_model), metadata)
+        if log:
+            write_bytes(path.with_suffix(".training.csv"), log)
+        tester = Tester(method, benchmark.episodes, benchmark.inputs.source, job.novel_text)
+        predictions = tester.predict()
 
-    tester = Tester(method, benchmark.episodes, benchmark.inputs.source, job.novel_text)
-    predictions = tester.predict()
     times = Times(
         training=round(trained - began, 2),
         testing=round(perf_counter() - trained, 2),
         model_reused=reused,
         device=str(getattr(method, "device", "cpu")),
     )
-    return score_and_save(job.submission, predictions, times, out)
+    submission = replace(job.submission, files_read=dict(files_read))
+    return score_and_save(submission, predictions, times, out)
+
+
+@contextmanager
+def _watched(job: Job) -> Iterator[dict[str, str]]:
+    """Gives the hashes of the files that a user's method opens and the job does not cover."""
+    if job.submission.method.name in BUILT_IN:
+        yield {}
+        return
+    read = FilesRead(job.method, [cache_root(), *declared_files(job.method)])
+    with read.watching(), same_entry_afterwards(job.method):
+        yield read.hashes

@@ -1,7 +1,7 @@
 """Scoring predictions, and saving them with their result."""
 
 import platform
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -29,7 +29,7 @@ from fpad_bench.runs.benchmark import Benchmark
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
-    """All that a result says before it has predictions."""
+    """All that a result says beside its predictions. Only `files_read` comes from the run."""
 
     benchmark: Benchmark
     origin: Literal["harness", "self-reported"]
@@ -37,6 +37,7 @@ class Submission:
     features: Features | None
     leakage: Leakage
     inputs_hash: str
+    files_read: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def id(self) -> str:
@@ -80,6 +81,7 @@ def score_and_save(
         features=submission.features,
         leakage=submission.leakage,
         training=benchmark.training_info,
+        files_read=submission.files_read,
         versions=versions(),
         times=times,
         metrics=metrics,

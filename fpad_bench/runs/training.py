@@ -1,6 +1,7 @@
 """Training a method, or taking the same model from the cache."""
 
 import hashlib
+from collections.abc import Sized
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,7 +31,8 @@ class Trained(NamedTuple):
     log: bytes = b""
 
 
-def trained_method(job: Job, retrain: bool = False) -> Trained:
+def trained_method(job: Job, retrain: bool = False, files_read: Sized = ()) -> Trained:
+    """`files_read` grows as the method opens files that it did not declare."""
     path = cache_root() / "models" / f"{job.model_id}.safetensors"
     checkpoint, log = path.with_suffix(".checkpoint"), path.with_suffix(".csv")
     features, spec = job.benchmark.inputs.features, job.spec
@@ -57,7 +59,7 @@ def trained_method(job: Job, retrain: bool = False) -> Trained:
         else:
             method.train(training_set(job))
             state = _arrays(method.state())
-            if state is not None and job.is_reusable:
+            if state is not None and job.is_reusable and not files_read:
                 write_bytes(path, save(state, {_CHECKSUM: _checksum(state)}))
         logged = log.read_bytes() if log.is_file() else b""
     if state is not None:

@@ -14,7 +14,7 @@ from fpad_bench.runs.spec import RunSpec
 from fpad_bench.sweeps.cluster import run_on_cluster
 from fpad_bench.sweeps.local import run_locally
 from fpad_bench.sweeps.plan import read_plan
-from fpad_bench.sweeps.worker import CallerPaths, Group, PlannedRun
+from fpad_bench.sweeps.worker import CallerPaths, Group, PlannedRun, is_done
 
 
 class Outcome(msgspec.Struct):
@@ -62,7 +62,7 @@ def sweep(
     waiting = {Path(one.path): one for one in outcomes if one.path and one.status == "planned"}
     for done, (path, error) in enumerate((run for ended in finished for run in ended.items()), 1):
         outcome = waiting[path]
-        if path.exists():
+        if is_done(path):
             outcome.status = "done"
         else:
             outcome.status, outcome.path = "failed", None
@@ -86,7 +86,7 @@ def _planned(specs: list[RunSpec], out: Path) -> tuple[list[Outcome], list[Group
             if (path := job.path(out)) in outcomes:
                 continue
             outcomes[path] = outcome = Outcome(
-                name, "kept" if path.exists() else "planned", str(path)
+                name, "kept" if is_done(path) else "planned", str(path)
             )
             if outcome.status == "planned":
                 groups.setdefault(job.model_id, []).append(PlannedRun(name, spec, path))

@@ -13,7 +13,9 @@ import psutil
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import labelled
 from fpad_bench.methods.registry import BUILT_IN
+from fpad_bench.results.result import load_result
 from fpad_bench.runs.benchmark import Opened
+from fpad_bench.runs.files_read import are_unchanged
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.run import execute
 from fpad_bench.runs.spec import RunSpec
@@ -61,10 +63,12 @@ class Worker:
         self._pool: loky.ProcessPoolExecutor | None = None
 
     def run_group(self, group: Group) -> Errors:
-        errors = {planned.path: self._run(planned) for planned in group}
-        # An outside method could keep something in its module for the next model.
-        if any(planned.spec.model not in BUILT_IN for planned in group):
-            self.stop()
+        errors = {}
+        for planned in group:
+            errors[planned.path] = self._run(planned)
+            # An outside method could keep something in its module for the next run.
+            if planned.spec.model not in BUILT_IN:
+                self.stop()
         return errors
 
     def stop(self) -> None:
@@ -81,6 +85,14 @@ class Worker:
         except loky.BrokenProcessPool as error:
             self.stop()
             return f"Its process died. {' '.join(str(error).split())}"
+
+
+def is_done(path: Path) -> bool:
+    """Whether a whole result is there, made from the method's files as they are now."""
+    try:
+        return are_unchanged(load_result(path).files_read)
+    except UserError:
+        return False
 
 
 def _start(folder: Path, caller: int) -> None:
@@ -104,7 +116,7 @@ def _make_run(planned: PlannedRun, out: Path) -> str:
         _opened.clear()
     try:
         with labelled(planned.name):
-            if not planned.path.exists():
+            if not is_done(planned.path):
                 job = prepare(spec, _opened.setdefault(data, {}))
                 if job.path(out) != planned.path:
                     return "The data, code or libraries are not those that the plan was made with."

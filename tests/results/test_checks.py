@@ -15,6 +15,8 @@ def edited(request, tiny, tmp_path):
 
     def faults(edit):
         document = json.loads(path.read_text()) | {"format_version": request.param}
+        if request.param == 1:
+            del document["inputs_hash"]
         edit(document)
         (copy := tmp_path / "copy.json").write_text(json.dumps(document))
         return " ".join(faults_of(find_runs([path, copy])))
@@ -62,6 +64,8 @@ def test_an_edit_is_found_from_the_json_alone(edited, edit, fault):
         lambda d: d["method"]["settings"].update(nms=0.01),
         lambda d: d.update(origin="self-reported"),
         lambda d: d.update(synthetic=False),
+        lambda d: d.update(synthetic=False, format_version=1),
+        lambda d: d["episodes"].update(changed_episodes=3),
     ],
 )
 def test_the_id_covers_what_was_run(tiny, tmp_path, edit):
