@@ -19,22 +19,30 @@ _LONGEST_GAP_SECONDS = 10
 # Durations enter episodes, so a header that is right to about a frame is taken as it stands.
 _AGREEING_SECONDS = 0.1
 _EMPTY_TAIL = bytes(256)
+# A playlist saved under a video's name must not reach the network. FLV's metadata has its size.
+_OPTIONS = {"protocol_whitelist": "file", "flv_full_metadata": "1"}
+_ATTACHED = av.stream.Disposition.attached_pic
+_STILLS = ("mjpeg", "png", "bmp", "webp")
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
-        # A playlist saved under a video's name must not reach the network.
-        options = {"protocol_whitelist": "file"}
-        with av.open(str(path.absolute()), options=options, metadata_errors="ignore") as container:
-            stream = container.streams.best("video")
-            if not isinstance(stream, av.VideoStream):
-                raise damaged(path, "it has no picture")
-            yield container, stream
+        with av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="ignore") as container:
+            yield container, _picture_of(path, container)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from error
     except av.FFmpegError as error:
         raise damaged(path, str(error.strerror).lower()) from error
+
+
+def _picture_of(path: Path, container: InputContainer) -> av.VideoStream:
+    """Never the cover art, which is an attached picture or a track of its own."""
+    streams = [one for one in container.streams.video if not one.disposition & _ATTACHED]
+    if not streams:
+        raise damaged(path, "it has no moving picture")
+    best = container.streams.best("video")
+    return min(streams, key=lambda one: (getattr(one, "name", "") in _STILLS, one is not best))
 
 
 def damaged(path: Path, reason: str) -> UserError:
@@ -51,8 +59,8 @@ def usual_step(stream: av.VideoStream) -> float:
 
 
 def has_presentation_times(container: InputContainer) -> bool:
-    """AVI stores only the times of decoding, and FFmpeg's guesses come out of order."""
-    return container.format.name != "avi"
+    """AVI stores only the times of decoding, and a raw stream none. FFmpeg's guesses are off."""
+    return container.format.name != "avi" and container.start_time is not None
 
 
 def may_be_joined(container: InputContainer) -> bool:

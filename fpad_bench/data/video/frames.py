@@ -26,7 +26,9 @@ __all__ = ["Frames", "Framing", "frame_times", "read_frames", "stream_frames", "
 # Containers round timestamps, Matroska to the millisecond.
 _ROUNDING = 1e-3
 # Where there is no index a seek may land late, so step back until it does not.
-_STEPS_BACK_SECONDS = (0, 2, 15, 120, math.inf)
+_STEPS_BACK_SECONDS = (0, 2, 15, 60, math.inf)
+# A stream with no key frame for this long renews its picture in parts.
+_HEALING_SECONDS = 30
 
 
 def frame_times(start: float, end: float, fps: float) -> NDArray[np.float64]:
@@ -73,13 +75,16 @@ def stream_frames(
 
 def _timed_frames(path: Path, start: float) -> Iterator[tuple[float, av.VideoFrame, float]]:
     """`_decode`, from a frame that is no later than `start`; never empty."""
-    for target in (start - back for back in _STEPS_BACK_SECONDS):
-        frames = _decode(path, target)
-        first = next(frames, None)
-        if first and (first[0] <= start + _ROUNDING or target <= 0):
-            yield first
-            yield from frames
-            return
+    for back in _STEPS_BACK_SECONDS:
+        frames = _decode(path, start - back)
+        for first in frames:
+            if start > back and first[0] > start + _ROUNDING:
+                break
+            # After a seek, frames before a key frame can be garbage that is not marked corrupt.
+            if start <= back or first[1].key_frame or back > _HEALING_SECONDS:
+                yield first
+                yield from frames
+                return
     raise damaged(path, "it has no frames")
 
 
