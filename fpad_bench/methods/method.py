@@ -74,6 +74,10 @@ class Method:
         for name in ("revision", "description", "citation", "reproduction", "training_files"):
             if name not in vars(cls):
                 setattr(cls, name, getattr(Method, name))
+        # ("a") is a string, whose letters would pass for names.
+        for name in ("test_settings", "inputs", "pretrained_on", "training_files"):
+            if isinstance(value := getattr(cls, name), str | Path):
+                setattr(cls, name, (str(value),))
 
     def __init__(self, settings: Any, setup: Setup) -> None:
         self.settings = settings

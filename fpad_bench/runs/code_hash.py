@@ -99,8 +99,7 @@ def _in_memory(method: type[Method]) -> str:
 
 
 def declared_files(method: type[Method]) -> Iterator[Path]:
-    named = method.training_files or ()
-    for path in map(Path, [named] if isinstance(named, str | Path) else named):
+    for path in map(Path, method.training_files or ()):
         if not (path := path.expanduser()).exists():
             raise UserError(f"{path}: is among {method.__name__}'s training_files, but is absent.")
         yield from (one for one in sorted([path, *path.rglob("*")]) if one.is_file())

@@ -1,7 +1,7 @@
 """Turning predictions for an episode file into a result."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import check_writable
 from fpad_bench.common.progress import note
+from fpad_bench.data.dialect import PLAIN, Dialect, with_options
 from fpad_bench.data.names import canonical_id, find_id, label_key
 from fpad_bench.data.predictions import check_seconds, read_predictions
 from fpad_bench.metrics.episodes import Predictions, best_of_each_episode
@@ -35,7 +36,10 @@ def score_episodes(
     revision: int | None = None,
     track: str | None = None,
     features: str | Path | None = None,
-    pretrained_on: Sequence[str] = (),
+    pretrained_on: str | Sequence[str] = (),
+    prediction_columns: Mapping[str, str | int] | None = None,
+    prediction_time_unit: str | None = None,
+    fps: float | None = None,
     data: str | Path | None = None,
     out: str | Path = "results",
 ) -> Run:
@@ -51,6 +55,10 @@ def score_episodes(
         features: The features that the method used, for their lineage.
         pretrained_on: What else it was pretrained on, a text encoder included. With neither this
             nor `features`, and on the zero-shot track without this, the lineage is unknown.
+        prediction_columns: The heading, or column number from 1, for any of "video" (the episode),
+            "start", "end", "length", "label" and "score".
+        prediction_time_unit: "seconds", "milliseconds", "minutes" or "frames".
+        fps: The frame rate, for times in frames.
         data: The data root, if it has moved.
         out: The results folder.
     """
@@ -58,14 +66,18 @@ def score_episodes(
     if track and find_track(track).name != document.spec.track:
         raise UserError(f"{episodes}: holds episodes of the track {document.spec.track}.")
     benchmark = _drawn_again(Path(episodes), document, data)
-    aligned = _aligned(Path(predictions), document, benchmark)
+    dialect = with_options(
+        PLAIN, columns=prediction_columns, time_unit=prediction_time_unit, fps=fps
+    )
+    aligned = _aligned(Path(predictions), dialect, document, benchmark)
     found = best_of_each_episode(aligned, benchmark.track.most_detections)
 
     inputs = Inputs(benchmark.inputs.source)
     if features is not None:
         inputs = open_inputs(benchmark.dataset, InputChoice(("features",), features))
     used, zero_shot = inputs.features or _UNDECLARED, benchmark.track.is_zero_shot
-    declared = [str(Path(one).resolve()) if Path(one).is_file() else one for one in pretrained_on]
+    named = [pretrained_on] if isinstance(pretrained_on, str) else pretrained_on
+    declared = [str(Path(one).resolve()) if Path(one).is_file() else one for one in named]
     if not declared and (features is None or zero_shot):
         declared = ["unknown"]
     lineage = list(dict.fromkeys(used.pretrained_on + declared))
@@ -107,15 +119,18 @@ def _drawn_again(path: Path, document: EpisodeFile, data: str | Path | None) -> 
     return benchmark
 
 
-def _aligned(path: Path, document: EpisodeFile, benchmark: Benchmark) -> Predictions:
-    found, episodes = read_predictions(path), benchmark.episodes
+def _aligned(
+    path: Path, dialect: Dialect, document: EpisodeFile, benchmark: Benchmark
+) -> Predictions:
+    found, episodes = read_predictions(path, dialect), benchmark.episodes
     videos = benchmark.dataset.training | benchmark.dataset.test
     numbers = _episode_numbers(path, found.video_names, document, benchmark)
     slots = _slots(path, found.label_names, document)
     queries = [videos[name] for name in episodes.queries]
     # The last entry serves the videos that are no query.
     durations = np.array([*(video.duration or np.nan for video in queries), np.nan])
-    last_ends = np.array([*(max(one.end for one in video.instances) for video in queries), np.nan])
+    ends = ([one.end for one in video.instances] for video in queries)
+    last_ends = np.array([*(max(own, default=np.nan) for own in ends), np.nan])
     lengths = episodes.truth.end - episodes.truth.start
     check_seconds(path, found, durations[numbers], last_ends[numbers], lengths)
     if silent := len(episodes) - len(set(numbers) - {-1}):

@@ -152,3 +152,10 @@ class Odd(Method):
 def test_settings_of_any_kind_leave_a_result_that_can_be_read(tiny):
     run(Odd, settings={"by_length": {9: 1.0, 10: 2.0}, "rate": np.float32(0.5)}, **tiny)
     assert load_results(tiny["out"]).changed_settings[0].endswith("rate=0.5")
+
+
+def test_one_name_in_place_of_a_tuple_is_one_name(tiny):
+    declared = {"inputs": "features", "pretrained_on": "kinetics400", "test_settings": "rate_limit"}
+    method = type("Lone", (Odd,), declared)
+    assert run(method, **tiny).result.method.pretrained_on == ["kinetics400"]
+    assert "rate" not in method.test_settings
