@@ -20,6 +20,8 @@ from fpad_bench.results.result import Result
 ERROR_KINDS = ("correct", "duplicate", "wrong class", "bad boundary", "background")
 _PAPERS_ABLATIONS = {"adaptation_weight": "figure3_", "proposal_threshold": "figure4_"}
 _MOST_COLUMNS = 8
+# Of ActivityNet's ten, papers show these beside the average.
+_USUAL_THRESHOLDS = (0.5, 0.75, 0.95)
 _SD = "± is the sample standard deviation"
 _SIGNS = {
     "†": "† lacks some of the column's runs, so is not comparable.",
@@ -36,6 +38,8 @@ def main_tables(boards: Sequence[Board]) -> list[ReportTable]:
     """One, unless the track's metrics would make it too wide to read: then one for each kind."""
     experiment = boards[0].experiment
     metrics = experiment.metrics
+    if len(metrics) > _MOST_COLUMNS and not experiment.chosen_metrics:
+        metrics = [one for one in metrics if one == metrics[0] or one.tiou[0] in _USUAL_THRESHOLDS]
     if experiment.chosen_metrics or len(boards) * len(metrics) <= _MOST_COLUMNS:
         return [_main_table(boards, "table1", metrics)]
     return [

@@ -80,6 +80,12 @@ def test_splits_and_shots_are_chosen_in_order(runs):
     assert grid(table)[0][1:] == ["controlled_randomSplit1, 1-shot", "randomSplit2, 1-shot"]
 
 
+def test_zero_shot_on_activitynet_shows_the_average_and_three_thresholds(made):
+    runs = made("a", seeds=[0], track="zero-shot", split="own", dataset="activitynet13")
+    header = grid(exhibits(runs)[0]["table1"].table)[0]
+    assert header[1:] == ["own, @0.5:0.95", "own, @0.5", "own, @0.75", "own, @0.95"]
+
+
 def test_a_score_on_fewer_runs_is_marked_and_never_bold(runs):
     table = exhibits(runs, metrics=["pooled"])[0]["table1"].table
     *_, best, odd = grid(table)
