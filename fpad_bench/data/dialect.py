@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Mapping
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
@@ -54,14 +55,14 @@ def per_second(unit: str, fps: float | None, place: object) -> float:
     return fps
 
 
-def lines_to_write(fields: dict[str, object], predictions: bool = False) -> str:
+def lines_to_write(fields: Mapping[str, object], predictions: bool = False) -> str:
     """The end of a message: these fields of a Dialect, as the user gives them."""
     words = []
     for name, value in fields.items():
         own = "prediction-" if predictions and name != "fps" else ""
         values = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else [str(value)]
         words += [f"--{own}{name.replace('_', '-')}", *values]
-    option = f"\n  to `score --annotations`:  {shlex.join(words)}"
+    option = f"\n  to `score`:       {shlex.join(words)}"
     if predictions:
         return option
-    return f"\n  in dataset.json:           {json.dumps(fields, ensure_ascii=False)}{option}"
+    return f"\n  in dataset.json:  {json.dumps(fields, ensure_ascii=False)}{option}"

@@ -6,6 +6,8 @@ from collections.abc import Container
 from functools import lru_cache
 
 VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".webm", ".mov", ".m4v", ".mpg", ".mpeg")
+# Stored episodes hold ids with these suffixes, so only look-ups pass over them.
+_RARE_SUFFIX = re.compile(r"\.(mts|m2ts|ts|wmv|flv|3gp|ogv|vob|mxf|y4m)$", re.IGNORECASE)
 _PREFIXED_YOUTUBE_ID = re.compile(r"v_[A-Za-z0-9_-]{11}")
 _INVISIBLE = re.compile(r"[\x00\u200b\ufeff]")
 _SUBSETS = {"train": "training", "val": "validation", "valid": "validation", "testing": "test"}
@@ -23,9 +25,14 @@ def canonical_id(name: str) -> str:
     return name[2:] if _PREFIXED_YOUTUBE_ID.fullmatch(name) else name
 
 
+def bare_id(video_id: str) -> str:
+    """Without a suffix that `canonical_id` keeps, such as a camcorder's."""
+    return _RARE_SUFFIX.sub("", video_id)
+
+
 def find_id(video_id: str, known: Container[str]) -> str | None:
-    """How `known` spells the id: as it is, else with or without `v_`."""
-    spellings = (video_id, f"v_{video_id}", video_id.removeprefix("v_"))
+    """How `known` spells the id: as it is, with or without `v_`, or without its suffix."""
+    spellings = (video_id, f"v_{video_id}", video_id.removeprefix("v_"), bare_id(video_id))
     return next((spelling for spelling in spellings if spelling in known), None)
 
 

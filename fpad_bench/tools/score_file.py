@@ -14,7 +14,7 @@ from fpad_bench.data.annotations.subsets import in_subset
 from fpad_bench.data.cards import read_card
 from fpad_bench.data.dialect import PLAIN, Dialect, lines_to_write, with_options
 from fpad_bench.data.names import subset_role
-from fpad_bench.data.predictions import alignment, read_predictions
+from fpad_bench.data.predictions import alignment, read_predictions, scale
 from fpad_bench.data.records import AMBIGUOUS, Detections, Video
 from fpad_bench.data.tables.class_lists import ID
 from fpad_bench.metrics.detection import RULES, scores_and_hits
@@ -83,7 +83,7 @@ def score(
         PLAIN, columns=prediction_columns, time_unit=prediction_time_unit, fps=dialect.fps
     )
     videos, class_list = read_truth(annotations, dialect)
-    found = read_predictions(predictions, own, partial(_frame_rate, videos))
+    found = read_predictions(predictions, own, partial(_frame_rates, videos))
     if class_list:
         names = class_list.names_of(found.label_names, predictions)
         found = replace(found, label_names=[names.get(name, name) for name in found.label_names])
@@ -106,6 +106,7 @@ def score(
     label = alignment.class_indices(predictions, found.label_names, classes)
     alignment.check_truth_seconds(annotations, videos, found, ids, bool(dialect.time_unit))
     _check_fit(predictions, found, ids, label, videos, classes, truth)
+    _check_order(annotations, truth)
     _note_silent_videos(predictions, videos, detected)
     if rule == "thumos14" and not len(ambiguous.video):
         note(f"{annotations}: no {AMBIGUOUS} segments, which the THUMOS14 kit's own files have.")
@@ -114,6 +115,8 @@ def score(
     segments = Segments(video[found.video], label[found.label], found.start, found.end)
     kept = segments.label >= 0
     segments, confidence = segments.take(kept), found.score[kept]
+    if "seconds" not in (dialect.time_unit, own.time_unit):
+        scale.refuse_other_scale(predictions, truth, segments, confidence)
     scores, hits = scores_and_hits(
         truth, segments, confidence, classes, thresholds, rule, ambiguous
     )
@@ -131,10 +134,9 @@ def _described(annotations: Path) -> Dialect:
     return read_card(homes[0]) if homes else PLAIN
 
 
-def _frame_rate(videos: Mapping[str, Video], name: str) -> float | None:
-    (video_id,) = alignment.video_ids([name], videos)
+def _frame_rates(videos: Mapping[str, Video], names: Sequence[str]) -> list[float | None]:
     # Detections on a video outside the truth are false positives at any rate.
-    return videos[video_id].fps if video_id in videos else 1
+    return [videos[one].fps if one in videos else 1 for one in alignment.video_ids(names, videos)]
 
 
 def _note_ties(path: Path, scores: Scores, lowest: Floats, highest: Floats) -> None:
@@ -199,6 +201,18 @@ def _check_fit(
     durations = np.array([video.duration or np.nan for video in known])
     last_ends = np.array([max((i.end for i in video.instances), default=np.nan) for video in known])
     alignment.check_seconds(path, found, durations, last_ends, truth.end - truth.start)
+
+
+def _check_order(path: Path, truth: Segments) -> None:
+    """Real files hold a few such instances, which the official evaluators count as missed."""
+    total, unmatchable = len(truth.end), np.count_nonzero(truth.end <= truth.start)
+    if np.count_nonzero(truth.end < truth.start) > total / 4 and total > 2:
+        raise UserError(
+            f"{path}: {unmatchable:,} of {total:,} instances end before they start. If the "
+            f"second time is a length, write:{lines_to_write({'columns': {'length': 'COLUMN'}})}"
+        )
+    if unmatchable:
+        note(f"{path}: {unmatchable:,} of {total:,} instances have no length, and count as missed.")
 
 
 def _note_silent_videos(path: Path, videos: Mapping[str, Video], detected: set[str]) -> None:

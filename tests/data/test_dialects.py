@@ -59,6 +59,10 @@ def scored(tmp_path, cli):
         ("video,start,end,label,Begin (s)", "{v},{s},{e},{c},{s}.0", ""),
         ("video,Start (mm:ss),End (mm:ss),label", "{v},0:{s:02},0:{e:02},{c}", ""),
         ("video,start_ms,end_ms,label", "{v},{s}000,{e}000,{c}", ""),
+        ("video,start,end,label\n,(ms),(ms),", "{v},{s}000,{e}000,{c}", ""),
+        ("video,start,end,label,duration\n-,frames,frames,-,[s]", "{v},{S},{E},{c},20", "--fps 30"),
+        ("video,Start,End,label,start_ms,end_ms", "{v},9:00:01,9:00:31,{c},{s}000,{e}000", ""),
+        ("video,start,end,label", "{v}.MTS,{s},{e},{c}", ""),
         ("video,startFrame,endFrame,label,fps", "{v},{S},{E},{c},30", ""),
         ("video,start,end,label,duration", "{v},{S},{E},{c},20", "--time-unit frames --fps 30"),
         ("video,start,end,label,duration", "{v},{S},{E},{c},600", "--time-unit frames --fps 30"),
@@ -83,6 +87,8 @@ def test_a_table_scores_as_the_plain_one(scored, header, row, options):
         ("video,start,end,label,Start (s)", "{v},{S},{e},{c},{s}", r"'start' and 'Start \(s\)'"),
         ("video,start,end,category,action", "{v},{s},{e},sport,{c}", "'category' and 'action'"),
         ("video,start (s),end_frame,label", "{v},{s},{E},{c}", "Use two columns of one unit"),
+        ("video,start,end,label", "{v},{s},{n},{c}", "end before they start[^$]*length="),
+        ("video,start,end,label", "{v},0:00:{s:02}:12,0:00:{e:02}:00,{c}", "is a timecode"),
         ("Film;Von;Bis;Art", "{v};{s};{e};{c}", "among Film, Von, Bis, Art"),
     ],
 )
@@ -99,6 +105,21 @@ def test_few_instances_in_frames_are_told_from_a_miss(tmp_path):
     with pytest.raises(UserError, match="not seconds"):
         score(truth, found)
     assert score(truth, found, time_unit="seconds").average_map == 0
+
+
+@pytest.mark.parametrize("factor", [2, 3.75, 25, 1 / 2, 1 / 1000])
+def test_files_that_fit_only_when_stretched_are_refused(tmp_path, cli, factor):
+    truth, found = tmp_path / "a.csv", tmp_path / "p.txt"
+    rows = (f"{v},{s * max(factor, 1)},{e * max(factor, 1)},{c},99999" for v, s, e, c in ROWS)
+    truth.write_text("\n".join(["video,start,end,label,duration", *rows]))
+    rows = (f"{v} {s / min(factor, 1)} {e / min(factor, 1)} {c} 0.{s}" for v, s, e, c in ROWS)
+    found.write_text("\n".join([*rows, "a 0 500 swim 0.01", "b 0 500 swim 0.02"]))
+    words = ["score", "--annotations", truth, "--predictions", found, "--tiou", "0.95", "--json"]
+    status, _, error = cli(*words)
+    assert status == 2
+    mended = cli(*words, *error.rpartition(":")[2].split())
+    assert json.loads(mended[1])["average_map"] == 1
+    assert score(truth, found, tiou=[0.95], prediction_time_unit="seconds").average_map == 0
 
 
 def test_the_lines_that_an_error_shows_mend_it(scored, own):
@@ -165,6 +186,7 @@ def test_dataset_json_serves_runs_and_score(own):
         ("4", "8", "5", ""),
         ("4", "8", "5", "NA"),
         ("5", "9", "6", "7"),
+        ("12", "24", "15", "18"),
         ("4000", "8000", "5000", "-"),
     ],
 )

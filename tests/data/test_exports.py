@@ -105,6 +105,9 @@ ELAN_TIERS = "Begin Time - hh:mm:ss.ms\tBegin Time - msec\tEnd Time - hh:mm:ss.m
 ELAN_ROW = "00:00:{s:02}.000\t{s}000\t00:00:{e:02}.000\t{e}000"
 TWO_TIERS = table(ELAN_TIERS + "\tMoves\tGaze\tFile", ELAN_ROW + "\t{c}\t\t{v}.eaf")
 TWO_TIERS += "\n00:00:01.000\t1000\t00:00:02.000\t2000\t\tleft\tpool_a.eaf"
+ELAN_PLAIN = "Moves\t\t{s}.0\t{e}.0\t{c}\t{v}.eaf"
+MIXED_TIERS = {"a.txt": table("", ELAN_PLAIN), "pool_c.txt": "Gaze\t\t1.0\t2.0\tleft"}
+PERSONS = table("", ELAN_PLAIN).replace("Moves", "Action").replace("n\t\t3", "n B\t\t3")
 VIA_ATTRIBUTES = {
     "1": {"aname": "line"},
     "2": {"aname": "Move", "options": {"0": "swim", "1": "dive"}},
@@ -124,6 +127,12 @@ EXPORTS = {
             "Observation id,Media file,Start time,Stop time,Behavior,Behavior type,"
             "Start (s),Stop (s)",
             "o{v},T:/{v}.mp4,2000-01-01T00:00:00,2000-01-01T00:00:00,{c},STATE,{s},{e}",
+        )
+    },
+    "BORIS, with the video as the source": {
+        "a.csv": table(
+            "Observation id,Source,Behavior,Behavior type,Start (s),Stop (s),Media file name",
+            "o{v},player #1:C:/{v}.mp4,{c},STATE,{s},{e},NA",
         )
     },
     "BORIS, tabular": {
@@ -157,6 +166,19 @@ EXPORTS = {
     "ELAN, no header, many files": {
         "a.txt": table("", "M\tAnn\t{s}000\t{e}000\t{c}\t{v}.eaf\t/e/{v}.eaf")
     },
+    "ELAN, as CSV": per_video(
+        ".csv", lambda video: table("", '"Moves","",{s}.0,{e}.0,"{c}"', of_video(video))
+    ),
+    "ELAN, a tier a class": {
+        "a.txt": table("", "{c}\t\t{s}.0\t{e}.0\t\t{v}.eaf"),
+        "dialect": {"columns": {"label": "{tier}"}},
+    },
+    "ELAN, a tier a person": {"a.txt": PERSONS, "dialect": {"columns": {"label": "action*"}}},
+    "ELAN, a file without the tier": MIXED_TIERS | {"dialect": {"columns": {"label": "Moves"}}},
+    "ELAN, a file named like a class list": {
+        "a.txt": table("", ELAN_PLAIN, ROWS[:2]),
+        "classroom.txt": table("", ELAN_PLAIN, ROWS[2:]),
+    },
     "ELAN, its own files": per_video(" v2.eaf", eaf),
     "VIA": {
         "a.csv": table(
@@ -186,6 +208,7 @@ EXPORTS = {
     },
     "Label Studio": {"a.json": tasks(frames), "dialect": AT_25},
     "Label Studio, seconds": {"a.json": tasks(region, "/data/local-files/?d=my%20clips/{}.mp4")},
+    "Label Studio, a file a task": dict(zip(("1.json", "2.json"), tasks(region), strict=True)),
     "Label Studio, boxes": {"a.json": tasks(box)},
     "Label Studio, JSON-MIN": {"a.json": flat_tasks(), "dialect": AT_25},
     "Label Studio, CSV": {
@@ -201,9 +224,13 @@ EXPORTS = {
         "Charades_v1_classes.txt": "c000 swim\nc001 dive",
         "Charades_v1_objectclasses.txt": "o000 None",
         "Charades_v1_mapping.txt": "c000 o000 v000",
+        "test_submission_caption.txt": "pool_a a person swims.",
     },
     "EPIC-Kitchens": {
         "EPIC_100_train.csv": EPIC,
+        "EPIC_100_test_timestamps.csv": "video_id,start_timestamp,stop_timestamp\nz,0:01,0:02",
+        "EPIC_100_tail_verbs.csv": "verb\n1",
+        "EPIC_100_video_info.csv": "video_id,duration,fps,resolution\npool_a,30.1,59.94,64x48",
         "EPIC_100_verb_classes.csv": "id,key,instances,category\n0,swim,[],move\n1,dive,[],move",
         "dialect": {"columns": {"label": "verb_class"}},
     },
@@ -214,6 +241,11 @@ EXPORTS = {
         "dive.txt": "pool_a 10 14",
         "unused.txt": "",
         "class_list.txt": "1 swim\n2 dive",
+    },
+    "a table a class": {
+        "swim.csv": "video,start,end\npool_a,2,6\npool_b,3,9",
+        "dive.csv": "video,start,end\npool_a,10,14",
+        "dialect": {"columns": {"label": "{file}"}},
     },
     "rows as JSON": {
         "a.json": [{"clip": v, "onset": s, "offset": e, "class": c} for v, s, e, c in ROWS]
@@ -250,6 +282,10 @@ def annotated_twice():
     [
         ({"a.txt": TWO_TIERS}, r"are Moves, Gaze\.[^$]*--columns label=Moves"),
         ({"a.txt": TWO_TIERS, "dialect": {"columns": {"label": "Hands"}}}, "no tier .* 'Hands'"),
+        ({"a.txt": PERSONS}, "are Action, Action B"),
+        (MIXED_TIERS, "different tiers.* are Moves, Gaze"),
+        ({"a.csv": "Time offset (s),3\n" + EXPORTS["BORIS, tabular"]["a.csv"]}, "offset of 3 s"),
+        ({"a.json": {"project_name": "x", "behaviors_conf": {}}}, "a BORIS project"),
         ({"a.json": tasks(frames)}, 'frame rate is not known[^$]*"fps"'),
         ({"a.json": annotated_twice()}, "task 1: pool_a.mp4 is annotated more than once"),
         (
@@ -272,6 +308,14 @@ def annotated_twice():
 def test_unclear_exports_are_refused(read, files, message):
     with pytest.raises(UserError, match=message):
         read(files)
+
+
+def test_each_ticked_option_is_an_instance_and_the_default_line_is_none(read):
+    project = EXPORTS["VIA, project"]["a.json"]
+    values = enumerate(["0,1", "_DEFAULT"])
+    metadata = {f"m{at}": {"vid": "a", "z": [2, 6], "av": {"2": value}} for at, value in values}
+    found = read({"a.json": project | {"metadata": metadata}})
+    assert found == {"pool_a": [(2, 6, "dive"), (2, 6, "swim")]}
 
 
 def test_a_class_may_be_named_like_a_companion_file(read):

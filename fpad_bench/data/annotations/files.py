@@ -16,12 +16,23 @@ from fpad_bench.data.tables.sheet import WORKBOOK_SUFFIXES, refuse_workbook
 
 _SUFFIXES = (".json", ".csv", ".tsv", ".txt")
 _XML_SUFFIXES = (".eaf", ".xml")
+_README = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
 _COMPANION = re.compile(r"readme|licen[cs]e|class|categor|action_name|missing|mapping", re.I)
+# What EPIC-Kitchens and Charades ship beside their annotations.
+_OTHER_TASKS = re.compile(
+    r"(UDA|retrieval)_annotations|test_submission_|Extension_Participants"
+    r"|EPIC_.*(_timestamps|_tail_|_participant_ids|_many_shot_)"
+)
+_TWO_TIMES = re.compile(r"(^|[\s,;])\d[\d.:]*[\s,;]+\d[\d.:]*($|[\s,;])")
 
 
 def annotation_files(folder: Path) -> list[Path]:
     """Without read-me files, class lists and what archivers and editors leave behind."""
-    files = _visible_files(folder)
+    files = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(map(_is_ignored, path.relative_to(folder).parts))
+    ]
     readable = [path for path in _with_suffix(files, _SUFFIXES) if not _is_companion_text(path)]
     return readable + _with_suffix(files, _XML_SUFFIXES) or _with_suffix(files, WORKBOOK_SUFFIXES)
 
@@ -47,7 +58,10 @@ def parse_files(path: Path, dialect: Dialect) -> dict[Path, Parsed]:
     # Beside a table that was exported from them, the tool's own files are not needed.
     if not any(video.instances for each in parsed.values() for video in each.videos):
         parsed |= {file: _parse(file, dialect) for file in documents}
-    return parsed | _classes_named_like_companions(path, parsed, dialect)
+    # Classroom.txt is a class among other class files; alone, it is a list with two numbers a row.
+    classes = [file for file, each in parsed.items() if each.one_class]
+    homes = {file.parent for file in classes if not _has_odd_name(file)}
+    return {f: each for f, each in parsed.items() if not each.one_class or f.parent in homes}
 
 
 def _parse(path: Path, dialect: Dialect) -> Parsed:
@@ -58,37 +72,23 @@ def _parse(path: Path, dialect: Dialect) -> Parsed:
     return (parse_json if is_json(path, text) else parse_delimited)(path, text, dialect)
 
 
-def _classes_named_like_companions(
-    folder: Path, parsed: dict[Path, Parsed], dialect: Dialect
-) -> dict[Path, Parsed]:
-    """Such as Classroom.txt beside the other class files: its rows are a video and two times."""
-    homes = {
-        path.parent
-        for path, each in parsed.items()
-        if each.one_class and not CLASS_FILE.fullmatch(path.name)
-    }
-    row = re.compile(r"\s*\S+([\s,;]+\d[\d.]*){2}\s*$", re.MULTILINE)
-    return {
-        path: _parse(path, dialect)
-        for path in (_visible_files(folder) if homes else ())
-        if path.parent in homes and _is_companion_text(path)
-        if row.match(path.read_text("utf-8-sig", "replace"))
-    }
-
-
-def _visible_files(folder: Path) -> list[Path]:
-    return [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and not any(p.startswith((".", "~$", "__MACOSX")) for p in path.relative_to(folder).parts)
-    ]
+def _is_ignored(name: str) -> bool:
+    return name.startswith((".", "~$", "__MACOSX")) or bool(_OTHER_TASKS.match(name))
 
 
 def _with_suffix(files: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
     return [path for path in files if path.suffix.lower() in suffixes]
 
 
-def _is_companion_text(path: Path) -> bool:
+def _has_odd_name(path: Path) -> bool:
     is_text = path.suffix.lower() == ".txt" and not CLASS_FILE.fullmatch(path.name)
     return is_text and bool(_COMPANION.search(path.name))
+
+
+def _is_companion_text(path: Path) -> bool:
+    """Its name is not enough, for classroom_3.txt may well be a video's annotations."""
+    if not _has_odd_name(path) or _README.search(path.name):
+        return _has_odd_name(path)
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        lines = [line for line in file.read(10_000).splitlines() if line.strip()]
+    return 2 * sum(bool(_TWO_TIMES.search(line)) for line in lines) < max(len(lines), 1)

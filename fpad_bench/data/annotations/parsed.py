@@ -19,6 +19,8 @@ class Parsed(NamedTuple):
     class_list: str | None = None
     #: The roles whose columns the dialect names and the file has.
     roles: Collection[str] = ()
+    #: In a tool's export, which tier gave the classes; empty if none did.
+    tier: str | None = None
 
 
 def positive(value: float | None) -> float | None:

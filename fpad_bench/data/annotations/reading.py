@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
+from fpad_bench.data.annotations.exports.export import how_to_choose
 from fpad_bench.data.annotations.files import annotation_files, parse_files
 from fpad_bench.data.annotations.parsed import Parsed
 from fpad_bench.data.annotations.table_files import CLASS_FILE
@@ -34,6 +35,7 @@ def read_annotations(path: str | Path, dialect: Dialect = PLAIN) -> dict[str, Vi
 
 def read_truth(path: Path, dialect: Dialect) -> Truth:
     files = parse_files(path, dialect)
+    _check_tiers(path, files, dialect)
     found = {role for parsed in files.values() for role in parsed.roles}
     unused = {
         r: name for r, name in dialect.columns.items() if r not in found and name != FILE_NAME
@@ -46,6 +48,17 @@ def read_truth(path: Path, dialect: Dialect) -> Truth:
     if class_list:
         files = with_class_names(path, files, class_list)
     return Truth(_with_one_spelling(path, _joined(path, files)), class_list)
+
+
+def _check_tiers(path: Path, files: dict[Path, Parsed], dialect: Dialect) -> None:
+    """A file that lacks the tier of the classes must not offer another in its place."""
+    exports = {file: parsed.tier for file, parsed in files.items() if parsed.tier is not None}
+    first_with = {label_key(tier): file for file, tier in reversed(exports.items()) if tier}
+    if (wanted := dialect.columns.get("label")) and exports and not first_with:
+        raise UserError(f"{path}: no tier or attribute {wanted!r} holds a class. Check its name.")
+    if not wanted and len(first_with) > 1:
+        tiers = [exports[file] for file in sorted(first_with.values())]
+        raise UserError(f"{path}: the files have different tiers. {how_to_choose(tiers, dialect)}")
 
 
 def _joined(path: Path, files: dict[Path, Parsed]) -> dict[str, Video]:

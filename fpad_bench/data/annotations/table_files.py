@@ -13,7 +13,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.data import thumos14
 from fpad_bench.data.annotations.exports import KNOWN_HEADINGS, Export, elan, table_export
 from fpad_bench.data.annotations.parsed import Parsed, positive
-from fpad_bench.data.dialect import Dialect
+from fpad_bench.data.dialect import FILE_NAME, Dialect
 from fpad_bench.data.names import SUBSET_ROLES, canonical_id, subset_role
 from fpad_bench.data.records import Instance, Video
 from fpad_bench.data.tables.header import NoTableError, parse_sheet
@@ -43,7 +43,8 @@ def parse_delimited(path: Path, text: str, dialect: Dialect) -> Parsed:
             raise NoTableError(f"{path}: is empty.")
     table = Table(sheet, dialect)
     label = thumos_name[1] if thumos_name and "label" not in table.columns else None
-    parsed = _parsed(table, label)._replace(one_class=bool(thumos_name))
+    one_class = bool(thumos_name) or dialect.columns.get("label") == FILE_NAME
+    parsed = _parsed(table, label)._replace(one_class=one_class)
     if "label" in table.given:
         # EPIC-Kitchens names the ids of `verb_class` in EPIC_100_verb_classes.csv.
         stem = re.sub(r"\W", "?", table.heading("label"))
@@ -53,9 +54,10 @@ def parse_delimited(path: Path, text: str, dialect: Dialect) -> Parsed:
 
 def parse_export(export: Export, dialect: Dialect) -> Parsed:
     """The user's columns outrank those that the export is known to have."""
-    known = structs.replace(dialect, columns=export.columns | dialect.columns)
+    own = {r: name for r, name in dialect.columns.items() if r != "label" or export.tier is None}
+    known = structs.replace(dialect, columns=export.columns | own)
     table = Table(export.sheet, structs.replace(known, time_unit=export.unit or known.time_unit))
-    return _parsed(table)._replace(class_list=export.class_list)
+    return _parsed(table)._replace(class_list=export.class_list, tier=export.tier)
 
 
 def _class_file(table: Table) -> Parsed:
@@ -133,7 +135,9 @@ def _are_lengths(durations: Floats, starts: Floats, ends: Floats) -> bool:
         return bool(near.sum() > len(near) / 2)
     ratio = np.median(stated / lengths)
     in_other_unit = np.isclose(stated, ratio * lengths, 0.02).mean() > 0.9
-    return bool(in_other_unit and ratio > 0 and not 1 / 20 < ratio < 20)
+    # A video's own duration can be a fixed multiple of its instance's, but it holds the instance.
+    is_plausible = 1 < ratio < 20 and (ends[telling] <= stated).all()
+    return bool(in_other_unit and ratio > 0 and not is_plausible)
 
 
 def _per_video(table: Table, ids: list[str], column: str, values: Sequence[Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Relates a detection file's names and times to the truth's, and refuses what cannot be meant."""
 
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
 from fpad_bench.data import thumos14
 from fpad_bench.data.dialect import lines_to_write
-from fpad_bench.data.names import canonical_id, find_id, label_key
+from fpad_bench.data.names import bare_id, canonical_id, find_id, label_key
 from fpad_bench.data.records import Detections, Video
 
 Floats = NDArray[np.float64]
@@ -20,9 +20,10 @@ _TELLING_DETECTIONS = 10
 _IN_FRAMES: dict[str, object] = {"time_unit": "frames", "fps": 25}
 
 
-def video_ids(names: Sequence[str], known: Container[str]) -> list[str]:
+def video_ids(names: Sequence[str], known: Collection[str]) -> list[str]:
     """Each name as the truth spells it, or in canonical form if the truth lacks it."""
-    return [find_id(name, known) or name for name in map(canonical_id, names)]
+    ids = {bare_id(name): name for name in known} | {name: name for name in known}
+    return [ids.get(find_id(name, ids) or "", name) for name in map(canonical_id, names)]
 
 
 def class_indices(path: Path, labels: Sequence[str], classes: Sequence[str]) -> NDArray[np.int64]:
@@ -156,7 +157,8 @@ def check_truth_seconds(
     raise UserError(
         f"{path}: the truth's times are not seconds from the start of the video. {late.sum():,} "
         f"of {len(late):,} instances lie {fact}, such as {start[row]:g} to {end[row]:g}. If they "
-        f"are frames or milliseconds, give their unit, such as:{lines_to_write(_IN_FRAMES)}"
+        f"are frames, milliseconds or minutes, give their unit, such as:"
+        + lines_to_write(_IN_FRAMES)
     )
 
 

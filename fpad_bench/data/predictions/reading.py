@@ -41,11 +41,13 @@ class _File(Struct):
 
 
 def read_predictions(
-    path: str | Path, dialect: Dialect = PLAIN, fps_of: Callable[[str], float | None] | None = None
+    path: str | Path,
+    dialect: Dialect = PLAIN,
+    rates_of: Callable[[list[str]], Sequence[float | None]] | None = None,
 ) -> Detections:
     """Names are as the file writes them, as sorted text; nothing is matched to any truth.
 
-    `fps_of` gives a video's frame rate, for times in frames if the dialect has no rate.
+    `rates_of` gives the videos' frame rates, for times in frames if the dialect has no rate.
     """
     path = Path(path)
     refuse_workbook(path)
@@ -76,10 +78,10 @@ def read_predictions(
     if unit == "seconds":
         return found
     scales = np.ones(len(found.video_names))
+    rates = rates_of(found.video_names) if rates_of else [None] * len(scales)
     for code in np.unique(found.video).tolist():
-        name = found.video_names[code]
-        fps = dialect.fps or (fps_of(name) if fps_of else None)
-        scales[code] = per_second(unit, fps, f"{path}, video {name}")
+        video = f"{path}, video {found.video_names[code]}"
+        scales[code] = per_second(unit, dialect.fps or rates[code], video)
     return replace(
         found, start=found.start / scales[found.video], end=found.end / scales[found.video]
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.dialect import Dialect
-from fpad_bench.data.tables.headings import candidates, word_of
+from fpad_bench.data.tables.headings import candidates, unit_of, word_of
 from fpad_bench.data.tables.numbers import is_number
 from fpad_bench.data.tables.sheet import MAX_COLUMNS, Sheet, read_sheet, split_line, split_lines
 
@@ -44,7 +44,11 @@ def parse_sheet(
     def below(skipped: int, separator: str, header: list[str]) -> Sheet:
         roles = candidates(header)
         columns = [roles[role][0] for role in numeric if role in roles]
-        return read_sheet(path, lines, separator, skipped, header, columns)
+        first = next((at for at in range(skipped, len(lines)) if lines[at].strip()), None)
+        units = {} if first is None else _units(split_line(lines[first], separator))
+        if first is not None and units:
+            skipped = first + 1
+        return read_sheet(path, lines, separator, skipped, header, columns)._replace(units=units)
 
     sizes = accumulate(len(line) for line in lines[:_WITHIN_LINES])
     top = lines[: len(list(takewhile(lambda size: size <= _WITHIN_CHARACTERS, sizes)))]
@@ -68,7 +72,8 @@ def parse_sheet(
     raise NoTableError(
         f"{path}: expected a header that names the columns video, start, end and label, or rows "
         f"of just {' '.join(headerless)}. It begins with {text.strip()[:80].splitlines()[0]!r}. "
-        "Add a header, or give the columns by number, such as start=3."
+        "Move it away if it is no table. Otherwise add a header, or give the columns by number, "
+        "such as start=1 end=2 label=3 video={file}."
     )
 
 
@@ -81,6 +86,13 @@ def _rows(top: list[str]) -> Iterator[_Row]:
                 cells.pop()
             if 1 < len(cells) <= MAX_COLUMNS:
                 yield _Row(separator, number, cells)
+
+
+def _units(cells: list[str]) -> dict[int, str]:
+    """By column, if this row states the units of two columns, and holds no times."""
+    units = {at: unit for at, cell in enumerate(cells) if (unit := unit_of(cell))}
+    is_heading = any(word_of(cells[at]).startswith(("start", "begin", "onset")) for at in units)
+    return {} if len(units) < 2 or is_heading or any(map(is_number, cells)) else units
 
 
 def _header(rows: list[_Row], words: set[str]) -> _Row | None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 _IN_SECONDS = "(in)?(s|secs?|seconds)?"
 _START, _END = "t?start|begin|onset", "t?end|stop|offset"
 _UNITS = {
-    "seconds": "s|secs?|seconds|(hh)?mmss(ms)?|ssms(ec)?",
+    "seconds": "s|secs?|seconds|(hh)?mmss(ms)?|ssms(ec)?|pal|ntsc",
     "milliseconds": "ms|msecs?|millis(econds)?",
     "minutes": "mins?|minutes",
     "frames": "frames?(no|num|number|id|idx|index)?",

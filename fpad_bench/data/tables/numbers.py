@@ -45,6 +45,8 @@ def parse_number(cell: str, mark: str | None) -> float:
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
         return round(3600 * hours + 60 * minutes + seconds, 9)
     readings = _readings(text.removesuffix("%"))
+    if not readings and text.count(":") + text.count(";") == 3:
+        raise ValueError("is a timecode, which ends in frames. Export the times in seconds")
     if not readings:
         raise ValueError("is not a number")
     if mark not in readings and len(set(readings.values())) > 1:

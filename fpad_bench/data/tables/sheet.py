@@ -5,9 +5,11 @@ import io
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
 from fpad_bench.common.errors import UserError, examples
+from fpad_bench.data.tables.headings import unit_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -20,7 +22,8 @@ Record = Mapping[str, object]
 class Sheet(NamedTuple):
     """The columns of `cells` count from 0, and its index gives each row's line or entry.
 
-    `titles` are the lines above the header. Without a header, `header` is made up.
+    `titles` are the lines above the header. Without a header, `header` is made up. `units` are
+    those in a row of their own below the header, by column.
     """
 
     path: Path
@@ -28,6 +31,10 @@ class Sheet(NamedTuple):
     cells: "DataFrame"
     titles: Sequence[str] = ()
     counts: str = "line"
+    units: Mapping[int, str] = MappingProxyType({})
+
+    def unit(self, at: int) -> str | None:
+        return self.units.get(at) or unit_of(self.header[at])
 
     def place(self, row: int) -> str:
         return f"{self.path}, {self.counts} {self.cells.index[row]:,}"

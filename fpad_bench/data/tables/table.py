@@ -12,7 +12,7 @@ from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
 from fpad_bench.data.dialect import FILE_NAME, Dialect, lines_to_write
 from fpad_bench.data.tables.header import NoTableError
-from fpad_bench.data.tables.headings import candidates, find_column, unit_of, word_of
+from fpad_bench.data.tables.headings import candidates, find_column, word_of
 from fpad_bench.data.tables.numbers import decimal_mark, is_number, parse_number
 from fpad_bench.data.tables.sheet import Sheet
 
@@ -78,7 +78,7 @@ class Table:
             )
 
     def texts(self, role: str, optional: bool = False) -> list[str]:
-        if role == "video" and self.dialect.columns.get("video") == FILE_NAME:
+        if (role, FILE_NAME) in self.dialect.columns.items():
             return [self.path.stem] * len(self)
         cells = [cell.strip() for cell in self._cells(role)] or [""] * len(self)
         for cell in dict.fromkeys(cells):
@@ -131,11 +131,11 @@ class Table:
 
     def stated_unit(self, role: str) -> str | None:
         """The unit that a column shows by its cells or its heading."""
-        if self._has(":", role):
-            return "seconds"
+        if role not in self.columns or self._has(":", role):
+            return "seconds" if role in self.columns else None
         # A user who names both the column and the unit knows better than the heading.
         overruled = self.dialect.time_unit and role in self.given and role != "duration"
-        return None if overruled else unit_of(self.heading(role))
+        return None if overruled else self.sheet.unit(self.columns[role])
 
     @property
     def time_unit(self) -> str:
@@ -181,20 +181,24 @@ class Table:
         )
 
     def _rival_times(self, found: list[int]) -> list[int]:
-        """The columns in the wanted unit, if they disagree; otherwise the one to use."""
-        header, wanted = self.sheet.header, self.dialect.time_unit or "seconds"
-        stated = [at for at in found if unit_of(header[at]) == wanted]
-        fitting = [at for at in found if unit_of(header[at]) in (wanted, None)]
+        """The columns that disagree; otherwise the one to use."""
+        sheet, wanted = self.sheet, self.dialect.time_unit or "seconds"
+        if not any("onset" in word_of(heading) for heading in sheet.header):
+            # Beside an end, an offset is a shift in time.
+            found = [at for at in found if "offset" not in word_of(sheet.header[at])] or found
+        stated = [at for at in found if sheet.unit(at) == wanted]
+        fitting = [at for at in found if sheet.unit(at) in (wanted, None)]
         if wanted != "seconds" and stated:
             fitting = stated
-        if not any("onset" in word_of(heading) for heading in header):
-            # Beside an end, an offset is a shift in time.
-            fitting = [at for at in fitting if "offset" not in word_of(header[at])] or fitting
+        elif wanted == "seconds" and not stated:
+            stated = [at for at in found if sheet.unit(at) == "milliseconds"]
+            fitting += stated
         if len(fitting) < 2:
             return (fitting or found)[:1]
-        samples = {at: self.sheet.column(at)[:100] for at in fitting}
+        samples = {at: sheet.column(at)[:100] for at in fitting}
         values = {
             at: np.array([parse_number(c, ".") if is_number(c) else np.nan for c in cells])
+            / (1000 if sheet.unit(at) == "milliseconds" else 1)
             for at, cells in samples.items()
         }
         first, *others = [at for at in fitting if np.isfinite(values[at]).any()] or fitting[:1]
@@ -203,7 +207,7 @@ class Table:
             at for at in others if (abs(values[at] - values[first]) > _SAME_TIME_SECONDS).any()
         ]
         counted = [at for at in rivals if ":" not in "".join(samples[at])]
-        # Beside a column that says seconds, a clock that disagrees is the time of day.
+        # Beside a column that states its unit, a clock that disagrees is the time of day.
         return counted if len(counted) == 1 and counted[0] in stated else rivals
 
     def _rival_labels(self, found: list[int]) -> list[int]:

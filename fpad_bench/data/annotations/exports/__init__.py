@@ -21,6 +21,10 @@ def table_export(sheet: Sheet, dialect: Dialect) -> Export | None:
 
 def json_export(path: Path, content: Any, dialect: Dialect) -> Export | None:
     """Label Studio's or VIA's JSON, or any list of rows."""
+    if isinstance(content, dict) and "behaviors_conf" in content:
+        raise UserError(f"{path}: a BORIS project. Export its aggregated events as CSV.")
+    if isinstance(content, dict) and {"data", "annotations"} <= content.keys():
+        content = [content]
     if isinstance(content, dict):
         return via.from_project(path, content, dialect)
     if not (isinstance(content, list) and content and all(isinstance(r, dict) for r in content)):

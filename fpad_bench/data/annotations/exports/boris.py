@@ -1,5 +1,6 @@
 """BORIS: aggregated events, a row an instance, or tabular events, with rows START and STOP."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from fpad_bench.data.tables.table import MISSING
 _FIELDS = {
     "observation": ("observationid",),
     "media": ("mediafilename", "mediafilepath", "mediafile"),
+    "source": ("source",),
     "label": ("behavior",),
     "kind": ("behaviortype", "status"),
     "start": ("starts", "time"),
@@ -24,6 +26,7 @@ _FIELDS = {
     "fps": ("fpsframes", "fps"),
     "offset": ("timeoffsets",),
 }
+_OFFSET_TITLE = re.compile(r'Time offset \(s\)[",;\t]+(-?[\d.]+)')
 Rows = list[tuple[int, dict[str, str]]]
 
 
@@ -45,13 +48,7 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
         note(f"{sheet.path}: left out {points:,} point events, which have no length.")
     if "video" not in dialect.columns and "video" not in words:
         _name_videos(sheet.path, rows, heading)
-    for line, row in rows:
-        offset = row.get(heading.get("offset", ""), "")
-        if is_number(offset) and parse_number(offset, "."):
-            raise UserError(
-                f"{sheet.path}, line {line:,}: has a time offset of {offset} s, so its times may "
-                "not be the video's. Set the offset to 0 in BORIS, and export again."
-            )
+    _refuse_offset(sheet, heading)
     if "end" not in heading:
         heading["end"] = "Stop (s)"
         rows = sorted(_paired(sheet.path, rows, heading), key=lambda row: row[0])
@@ -62,12 +59,27 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
     return Export(reshaped, {role: heading[role] for role in roles if role in heading}, "seconds")
 
 
+def _refuse_offset(sheet: Sheet, heading: dict[str, str]) -> None:
+    """It is a column or, in earlier versions, a line above the header."""
+    offsets = _OFFSET_TITLE.findall("\n".join(sheet.titles))
+    if "offset" in heading:
+        offsets += sheet.column(sheet.header.index(heading["offset"]))
+    for offset in set(offsets):
+        if is_number(offset) and parse_number(offset, "."):
+            raise UserError(
+                f"{sheet.path}: has a time offset of {offset} s, so its times may not be the "
+                "video's. Set the offset to 0 in BORIS, and export again."
+            )
+
+
 def _name_videos(path: Path, rows: Rows, heading: dict[str, str]) -> None:
     """After the media file, or else the observation. The two must belong together one to one."""
     videos: dict[str, str] = {}
     observations: dict[str, str] = {}
     for line, row in rows:
         media = row.get(heading.get("media", ""), "")
+        if media.casefold() in MISSING:
+            media = row.get(heading.get("source", ""), "").partition("#1:")[2]
         observation = row.get(heading.get("observation", ""), path.stem)
         row["video"] = video = observation if media.casefold() in MISSING else base_name(media)
         several = ";" in row.get(heading.get("duration", ""), "")

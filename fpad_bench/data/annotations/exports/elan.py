@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _TIME_HEADING = re.compile(r"(begintime|endtime|duration)(hhmmssms|ssmsec|msec|pal\w*|ntsc)")
 _TIME = re.compile(r"\d+(:\d\d){0,3}([.,]\d+)?")
 # Tier, participant, and at least a begin and an end before the value.
-_HEADERLESS_ROW = re.compile(r"[^\t\n]+\t[^\t\d\n]?(?:(?<!\t)[^\t\n]*)?\t(?:\d[\d:.]*\t){2}")
+_HEADERLESS_ROW = re.compile(r'[^\t]+(\t)(?:[^\t\d][^\t]*)?\t(?:\d[\d:.]*\t){2}|"[^"]+"(,)"",\d')
 
 
 def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
@@ -38,7 +38,6 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
         for word, heading in words.items()
         if word and not _TIME_HEADING.fullmatch(word) and word not in ("file", "filepath")
         if heading not in (video, *facts)
-        if word != "default" or any(sheet.column(sheet.header.index(heading)))
     ]
     spans = (
         Span(
@@ -46,7 +45,7 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
             _video_of(row[video] if video else sheet.path.stem),
             row[start],
             row[end],
-            {tier: row[tier] for tier in tiers},
+            {tier: row[tier] for tier in tiers if row[tier]},
             {fact: row[fact] for fact in facts},
         )
         for line, row in sheet.records()
@@ -56,15 +55,14 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
 
 def without_header(path: Path, text: str, dialect: Dialect) -> Export | None:
     """The default export: tier, participant, times in each chosen form, value, perhaps the file."""
-    top = [line for line in split_lines(text[:10_000]) if line.strip()]
-    top = [line for line in top if not line.startswith(("#", '"#'))]
-    if not (top and _HEADERLESS_ROW.match(top[0])) or dialect.columns.keys() - {"label"}:
+    lines = enumerate(split_lines(text), 1)
+    rows = [(n, line) for n, line in lines if line.strip() and not line.startswith(("#", '"#'))]
+    first = _HEADERLESS_ROW.match(rows[0][1]) if rows else None
+    if not first or dialect.columns.keys() - {"label"}:
         return None
     spans, unit = [], _unit(False)
-    for number, line in enumerate(split_lines(text), 1):
-        if not line.strip() or line.startswith(("#", '"#')):
-            continue
-        tier, *cells = split_line(line, "\t")
+    for number, line in rows:
+        tier, *cells = split_line(line, first[1] or first[2])
         file = next((cell for cell in cells if cell.lower().endswith(".eaf")), None)
         *times, value = (cells[: cells.index(file)] if file else cells)[1:] or [""]
         # Each form of time has a begin column; the end columns follow those.

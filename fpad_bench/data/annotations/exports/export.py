@@ -1,7 +1,8 @@
 """What the readers of exports give, and the steps that they share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
@@ -9,17 +10,25 @@ from urllib.parse import unquote
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.data.dialect import Dialect, Role, TimeUnit, lines_to_write
+from fpad_bench.data.names import label_key
 from fpad_bench.data.tables.headings import candidates, find_column
 from fpad_bench.data.tables.sheet import Record, Sheet, sheet_of
 
+#: As the label, this says that each tier is named after its class.
+TIER_NAME = "{tier}"
+
 
 class Export(NamedTuple):
-    """`class_list` is the pattern of the file beside it that names its class ids."""
+    """`class_list` is the pattern of the file beside it that names its class ids.
+
+    `tier` is the one that gave the classes, in a tool that has tiers; empty if none did.
+    """
 
     sheet: Sheet
     columns: dict[Role, str | int]
     unit: TimeUnit | None = None
     class_list: str | None = None
+    tier: str | None = None
 
 
 class Span(NamedTuple):
@@ -44,40 +53,45 @@ def base_name(location: str) -> str:
 def export_of(
     path: Path, spans: Iterable[Span], dialect: Dialect, unit: TimeUnit, counts: str = "line"
 ) -> Export:
-    """The spans that have a value in the tier that holds the classes."""
-    spans = list(spans)
-    tiers = list(dict.fromkeys(tier for span in spans for tier in span.values))
-    tier = _class_tier(path, tiers, dialect)
+    """An instance for each value in the tiers that hold the classes."""
+    spans, wanted = list(spans), dialect.columns.get("label")
+    if wanted == TIER_NAME:
+        spans = [s._replace(values={tier: tier for tier in s.values}) for s in spans]
+    tiers = _class_tiers(path, spans, dialect)
     rows = [
-        (
-            span.line,
-            {
-                **span.facts,
-                "video": span.video,
-                "start": span.start,
-                "end": span.end,
-                tier: span.values[tier],
-            },
-        )
-        for span in spans
-        if span.values.get(tier, "").strip()
+        (s.line, {**s.facts, "video": s.video, "start": s.start, "end": s.end, "label": label})
+        for s in spans
+        for tier in tiers
+        if (label := s.values.get(tier, "").strip())
     ]
-    sheet = sheet_of(path, rows, ("video", "start", "end", tier), counts)
-    return Export(sheet, {"video": "video", "start": "start", "end": "end", "label": tier}, unit)
+    roles: tuple[Role, ...] = ("video", "start", "end", "label")
+    sheet = sheet_of(path, rows, roles, counts)
+    return Export(sheet, {role: role for role in roles}, unit, tier=tiers[0] if rows else "")
 
 
-def _class_tier(path: Path, tiers: list[str], dialect: Dialect) -> str:
-    wanted = dialect.columns.get("label")
-    if not tiers:
-        return str(wanted or "label")
+def _class_tiers(path: Path, spans: list[Span], dialect: Dialect) -> list[str]:
+    values: dict[str, set[str]] = {}
+    for span in spans:
+        for tier, value in span.values.items():
+            values.setdefault(tier, set()).update({label_key(value)} - {""})
+    tiers, wanted = list(values), dialect.columns.get("label")
     if wanted:
-        found = [at for at in [find_column(tiers, wanted)] if at is not None]
-    else:
-        found = [0] if len(tiers) == 1 else candidates(tiers).get("label", [])
-    if len(found) != 1:
-        fault = f"no tier or attribute {wanted!r}" if wanted else "unclear which holds the classes"
-        raise UserError(
-            f"{path}: {fault}. The tiers or attributes are {examples(tiers, 40)}. Choose one, "
-            f"such as:{lines_to_write({'columns': dialect.columns | {'label': tiers[0]}})}"
-        )
-    return tiers[found[0]]
+        pattern = "*" if wanted == TIER_NAME else str(wanted).casefold()
+        if (at := find_column(tiers, wanted)) is not None and "*" not in pattern:
+            return [tiers[at]]
+        return [tier for tier in tiers if fnmatchcase(tier.casefold(), pattern)]
+    if len(tiers) < 2:
+        return tiers
+    named = [tiers[at] for at in candidates(tiers).get("label", [])]
+    # A second tier with the same values, as for a second person, holds instances too.
+    if len(named) == 1 and sum(not values[named[0]].isdisjoint(v) for v in values.values()) < 2:
+        return named
+    raise UserError(f"{path}: unclear which holds the classes. {how_to_choose(tiers, dialect)}")
+
+
+def how_to_choose(tiers: Sequence[str], dialect: Dialect) -> str:
+    return (
+        f"The tiers or attributes are {examples(tiers, 40)}. Choose one, several by a pattern "
+        f"with *, or {TIER_NAME} if each is named after its class, such as:"
+        + lines_to_write({"columns": dialect.columns | {"label": tiers[0]}})
+    )

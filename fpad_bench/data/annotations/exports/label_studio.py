@@ -140,7 +140,7 @@ def _video(place: str, data: dict[str, Any]) -> str:
     # Label Studio puts a random prefix before the name of an uploaded file.
     return (
         _UPLOAD_PREFIX.sub("", base_name(location))
-        if "upload/" in location
+        if re.search(r"data/upload/|upload/\d+/", location)
         else base_name(location)
     )
 

@@ -1,7 +1,7 @@
 """The VGG Image Annotator: its two CSV exports, and its project file."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,9 @@ class _Attribute(Struct):
     options: dict[str, str] = {}
 
 
+_Attributes = dict[str, _Attribute | str]
+
+
 class _Metadata(Struct):
     vid: str | int
     z: list[float] = []
@@ -38,7 +41,7 @@ class _File(Struct):
 
 
 class _Project(Struct):
-    attribute: dict[str, _Attribute | str]
+    attribute: _Attributes
     file: dict[str, _File]
     metadata: dict[str, _Metadata]
     view: dict[str, _View] = {}
@@ -51,10 +54,10 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
         {"filelist", "metadata"} <= words.keys() and words.keys() & {*pair, "temporalcoordinates"}
     ):
         return None
-    attributes: dict[str, _Attribute | str] = {}
+    attributes: _Attributes = {}
     for title in sheet.titles:
         if found := _ATTRIBUTES.match(split_line(title, ",")[0] if title[:1] == '"' else title):
-            attributes = _decoded(sheet.path, found[1], dict[str, _Attribute | str])
+            attributes = _decoded(sheet.path, found[1], _Attributes)
     spans = []
     for line, row in sheet.records():
         place, files = f"{sheet.path}, line {line:,}", row[words["filelist"]]
@@ -66,9 +69,9 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
         values = _decoded(place, row[words["metadata"]] or "{}", dict[str, Any])
         facts = {"subset": row[words["subset"]]} if "subset" in words else {}
         if len(times) == 2:
-            named = _named(values, attributes)
-            spans.append(Span(line, base_name(video), times[0], times[1], named, facts))
-    return _export(sheet.path, spans, dialect, "line")
+            for named in _named(values, attributes):
+                spans.append(Span(line, base_name(video), times[0], times[1], named, facts))
+    return export_of(sheet.path, spans, dialect, "seconds")
 
 
 def from_project(path: Path, content: dict[str, Any], dialect: Dialect) -> Export | None:
@@ -79,29 +82,24 @@ def from_project(path: Path, content: dict[str, Any], dialect: Dialect) -> Expor
         view = project.view.get(str(each.vid))
         file = project.file.get(str(view.fid_list[0] if view and view.fid_list else each.vid))
         if len(each.z) == 2:
-            video, named = base_name(file.fname) if file else "", _named(each.av, project.attribute)
-            spans.append(Span(number, video, each.z[0], each.z[1], named))
-    return _export(path, spans, dialect, "entry")
+            video = base_name(file.fname) if file else ""
+            for named in _named(each.av, project.attribute):
+                spans.append(Span(number, video, each.z[0], each.z[1], named))
+    return export_of(path, spans, dialect, "seconds", "entry")
 
 
 def _decoded(place: Any, text: str, shape: Any) -> Any:
     return json_input.convert(place, json_input.parse(place, text), shape)
 
 
-def _named(values: dict[str, Any], attributes: dict[str, _Attribute | str]) -> dict[str, str]:
-    """Attributes and their options by name, where the file has their ids."""
-    named = {}
+def _named(values: dict[str, Any], attributes: _Attributes) -> Iterator[dict[str, str]]:
+    """Each attribute's value, or each ticked option, by name where the file has their ids."""
     for key, value in values.items():
         found = attributes.get(key, key)
         attribute = _Attribute(found) if isinstance(found, str) else found
-        named[attribute.aname] = attribute.options.get(str(value), str(value))
-    return named
-
-
-def _export(path: Path, spans: Iterable[Span], dialect: Dialect, counts: str) -> Export:
-    """An attribute that only names the one default time line holds no class."""
-    spans = list(spans)
-    used = {name for span in spans for name, v in span.values.items() if v.lower() not in _UNSET}
-    if used:
-        spans = [s._replace(values={k: v for k, v in s.values.items() if k in used}) for s in spans]
-    return export_of(path, spans, dialect, "seconds", counts)
+        ids = str(value).split(",")
+        ticked = all(one in attribute.options for one in ids)
+        for name in [attribute.options[one] for one in ids] if ticked else [str(value)]:
+            # The default time line is where a segment lies until it is given a class.
+            if name.lower() not in _UNSET:
+                yield {attribute.aname: name}
