@@ -49,7 +49,7 @@ def test_every_public_name_resolves():
 def test_the_example_method_runs_by_address_by_entry_point_and_as_a_class(
     tiny, cli, tmp_path, monkeypatch
 ):
-    (code,) = blocks("docs/methods.md", "python")
+    code = blocks("docs/methods.md", "python")[0]
     assert len(code.splitlines()) < 30
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.path", list(sys.path))
