@@ -153,13 +153,16 @@ def test_fpad_pools_by_the_maximum_and_fpad_plus_by_the_mean(name, pooled):
     assert method.support_features(cells[:, :3])[0].tolist() == pooled
 
 
-def test_fpads_proposals_read_the_features_and_not_only_their_changes():
+def test_fpads_proposals_read_the_features_and_not_the_padding():
     method, features = untrained("fpad"), torch.randn(1, 64, 2, generator=torch.Generator())
 
     def logits(values):
-        return method.heads.first_stage(method.trunk.context(method.trunk(values)))[0].logits
+        context = method.trunk.context(method.trunk(values), None, torch.tensor([40]))
+        return method.heads.first_stage(context)[0].logits
 
     assert not torch.allclose(logits(features), logits(features.flip(2)), atol=1e-3)
+    padded = torch.cat([features[:, :40], torch.ones(1, 24, 2)], dim=1)
+    assert torch.equal(logits(features), logits(padded))
 
 
 @torch.no_grad()

@@ -35,9 +35,14 @@ class FeatureEncoder(WhitenedTrunk):
             cells = nn.functional.normalize(cells + self.noise * torch.randn_like(cells), dim=-1)
         return _CELL_NORM * cells.transpose(1, 2)
 
-    def context(self, maps: Tensor, classes: Tensor | None = None) -> Tensor:
+    def context(
+        self, maps: Tensor, classes: Tensor | None = None, lengths: Tensor | None = None
+    ) -> Tensor:
         """The proposal subnet's first convolutions, which see as far as those of C3D do."""
-        centred = maps - maps.mean(dim=2, keepdim=True)
+        assert lengths is not None
+        real = torch.arange(maps.shape[2], device=maps.device) < lengths[:, None, None]
+        mean = (maps * real).sum(dim=2, keepdim=True) / real.sum(dim=2, keepdim=True).clamp(min=1)
+        centred = (maps - mean) * real
         if self.training:
             # A buffer with its channels shuffled shows an activity that no base class looks like.
             draws = torch.rand_like(centred[..., :1])

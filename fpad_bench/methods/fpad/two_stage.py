@@ -34,7 +34,7 @@ class TwoStage(LearnedMethod):
     def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
         settings, heads = self.settings, self.heads
         maps = self.trunk(batch.buffers)
-        first, hidden = heads.first_stage(self.trunk.context(maps, batch.classes))
+        first, hidden = heads.first_stage(self.trunk.context(maps, batch.classes, batch.lengths))
         # The supports come before NMS, so that a GPU has work while the CPU suppresses.
         supports = None
         if step >= settings.pretraining_share * settings.steps:
@@ -66,7 +66,7 @@ class TwoStage(LearnedMethod):
                 torch.tensor(buffers, device=self.device).float().T[..., None]
             )
             lengths = (clip.duration / cell - offset[:, 0]).clamp(max=settings.buffer_cells)
-            first, hidden = heads.first_stage(self.trunk.context(maps))
+            first, hidden = heads.first_stage(self.trunk.context(maps, None, lengths))
             proposals, first_logits = heads.proposals(
                 first, lengths, settings.test_candidates, settings.test_proposals
             ).split(2, dim=-1)

@@ -120,7 +120,9 @@ class FeatureTrunk(WhitenedTrunk):
             whitened = whitened + self.settings.embedding_scale * correction
         return whitened.transpose(1, 2)
 
-    def context(self, maps: Tensor, classes: Tensor | None = None) -> Tensor:
+    def context(
+        self, maps: Tensor, classes: Tensor | None = None, lengths: Tensor | None = None
+    ) -> Tensor:
         fixed = maps.detach()
         cues = torch.cat([self_similarity(fixed, _LAGS), self.phases(fixed, classes)], dim=1)
         return self.surroundings(self.cues(cues))

@@ -68,10 +68,13 @@ class Trunk(nn.Module):
         """EXAMPLE_STEPS steps, spread evenly over the clip whatever its length."""
         raise NotImplementedError
 
-    def context(self, maps: Tensor, classes: Tensor | None = None) -> Tensor:
+    def context(
+        self, maps: Tensor, classes: Tensor | None = None, lengths: Tensor | None = None
+    ) -> Tensor:
         """The map that locates activities, if that is not the one that tells them apart.
 
-        In training, `classes` has the base class that each buffer was drawn for.
+        In training, `classes` has the base class that each buffer was drawn for. `lengths` has the
+        cells of each buffer that hold video; padding follows.
         """
         return maps
 
