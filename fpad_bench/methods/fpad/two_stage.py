@@ -35,7 +35,6 @@ class TwoStage(LearnedMethod):
         settings, heads = self.settings, self.heads
         maps = self.trunk(batch.buffers)
         first, hidden = heads.first_stage(self.trunk.context(maps, batch.classes, batch.lengths))
-        # The supports come before NMS, so that a GPU has work while the CPU suppresses.
         supports = None
         if step >= settings.pretraining_share * settings.steps:
             supports = self.support_features(self.example_cells(batch.supports))
@@ -93,7 +92,10 @@ class TwoStage(LearnedMethod):
     def detect(self, task: Task) -> Floats:
         settings, query = self.settings, task.query
         classes, typical = class_means(task.supports)
-        similarity = classes @ query.features.T
+        if self.device.type == "cpu":
+            similarity = classes @ query.features.T
+        else:  # Decoders fill the cores, and BLAS's spinning threads would take them away.
+            similarity = np.einsum("cw,nw->cn", classes, query.features)
         label, best = similarity.argmax(axis=0), similarity.max(axis=0)
         score = np.log(query.scores + 1e-12) + settings.similarity_weight * best
         score += self.extra_score(query.segments, similarity, typical[label])

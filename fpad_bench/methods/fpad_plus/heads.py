@@ -20,7 +20,7 @@ class BinnedHeads(Heads):
     def second_stage(self, segments: Tensor, features: Tensor, hidden: Tensor) -> Stage:
         length = segments.diff().clamp(min=SHORTEST_CELLS)
         # One more bin on either side shows where the activity stops.
-        steps = torch.arange(-1, self.bins + 2).to(length)
+        steps = torch.arange(-1, self.bins + 2, dtype=length.dtype, device=length.device)
         edges = segments[..., :1] + length * steps / self.bins
         parts = mean_over(hidden, edges.unfold(-1, 2, 1).flatten(1, 2))
         parts = parts.view(*segments.shape[:2], -1)

@@ -30,13 +30,15 @@ class PhaseCues(nn.Module):
 
     def fit(self, videos: list[TrainingVideo], embedded: Iterable[Tensor], classes: int) -> None:
         """`embedded` has each video's rows."""
-        differences = torch.stack(list(map(_differences, videos, embedded)))
-        differences = differences[:, : len(self.directions)]
-        others = torch.ones(classes, len(videos), device=differences.device)
+        #: [videos, 9, width]: each video's own difference for every phase.
+        self.differences = torch.stack(list(map(_differences, videos, embedded)))
+        differences = self.differences[:, : len(self.directions)]
+        #: [classes, videos]: 1 where a video lacks the class.
+        self.lacks = torch.ones(classes, len(videos), device=differences.device)
         for index, video in enumerate(videos):
-            others[video.labels, index] = 0
+            self.lacks[video.labels, index] = 0
         self.directions.copy_(F.normalize(differences.sum(dim=0), dim=-1))
-        self._without_class = F.normalize(torch.tensordot(others, differences, 1), dim=-1)
+        self._without_class = F.normalize(torch.tensordot(self.lacks, differences, 1), dim=-1)
 
     def forward(self, maps: Tensor, classes: Tensor | None) -> Tensor:
         """A training buffer gets directions made without its class, as a novel class would."""
