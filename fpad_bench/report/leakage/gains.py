@@ -54,7 +54,7 @@ class Pair(NamedTuple):
         }
 
     def gains(self, metric: Metric) -> list[Gains]:
-        return [_gains(ours, theirs, metric) for ours, theirs in self.matches]
+        return [gains_of(ours, theirs, metric) for ours, theirs in self.matches]
 
 
 def pairs_of(study: Study) -> Iterator[Pair]:
@@ -93,7 +93,7 @@ def _runs(repeats: Sequence[Seeds]) -> dict[str, list[Result]]:
     return grouped(results, lambda result: result.episodes.fingerprint)
 
 
-def _gains(first: list[Seeds], second: list[Seeds], metric: Metric) -> Gains:
+def gains_of(first: list[Seeds], second: list[Seeds], metric: Metric) -> Gains:
     ours, theirs = _runs(first), _runs(second)
     by_class: dict[str, list[float]] = {}
     replicates, videos = [], []

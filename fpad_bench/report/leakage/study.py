@@ -94,26 +94,20 @@ def network_of(features: Features | None) -> object:
 
 
 def studies_of(experiments: Sequence[Experiment], whole: Sequence[str] = ()) -> list[Study]:
-    """One study for each conditions, and one more for each network that has arms of repeats.
+    """Several arms of repeats of one network are a study, and so are all the other features.
 
     The data sets in `whole` were made for one study, and are not parted.
     """
     sighted = [one for one in experiments if one.features]
     studies = []
     for conditions, alike in grouped(sighted, lambda one: one.conditions).items():
-        others = []
-        for twins in grouped(alike, lambda one: network_of(one.features)).values():
-            arms = set(map(arm_of, filter(is_repeat, twins)))
-            if (
-                len(arms) > 1
-                and conditions.dataset not in whole
-                and (features := twins[0].features)
-            ):
+        repeats = [one for one in alike if is_repeat(one) and conditions.dataset not in whole]
+        for twins in grouped(repeats, lambda one: network_of(one.features)).values():
+            if len(set(map(arm_of, twins))) > 1 and (features := twins[0].features):
                 studies.append(Study(conditions.describe(f"backbone: {features.backbone}"), twins))
-            else:
-                others += twins
-        if len(others) > 1:
-            studies.append(Study(conditions.describe("several backbones"), others))
+                alike = [one for one in alike if one not in twins]
+        if len(alike) > 1:
+            studies.append(Study(conditions.describe("several backbones"), alike))
     return studies
 
 
