@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from fpad_bench import __version__
-from fpad_bench.common.errors import UserError
+from fpad_bench.common.errors import UserError, explained
 
 # Each is a module here with `configure(parser)` and `execute(args)`, imported only when chosen.
 COMMANDS = {
@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return args.execute(args) or 0
     except (UserError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {explained(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

@@ -1,10 +1,23 @@
 """The one error that users are meant to see."""
 
 from collections.abc import Iterable
+from pathlib import Path
+
+from fpad_bench.common.locations import cache_root
 
 
 class UserError(Exception):
     """A mistake that the user can mend. The message names the file, the place and the mend."""
+
+
+def explained(error: Exception) -> str:
+    """The message for a user, who may not know that a path belongs to the cache."""
+    if not (isinstance(error, OSError) and error.strerror and isinstance(error.filename, str)):
+        return str(error)
+    message = f"{error.filename}: {error.strerror}."
+    if Path(error.filename).resolve().is_relative_to(cache_root().resolve()):
+        message += " This is the cache; set FPAD_BENCH_CACHE to use another folder."
+    return message
 
 
 def examples(items: Iterable[object], most: int = 5) -> str:

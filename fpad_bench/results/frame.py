@@ -1,6 +1,6 @@
 """Results as a pandas DataFrame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,14 +9,14 @@ from msgspec.structs import asdict, replace
 from fpad_bench.metrics.scores import THUMOS14_TIOU
 from fpad_bench.results.checks import refuse_faulty
 from fpad_bench.results.files import Places, find_runs, published_runs
-from fpad_bench.results.result import Run
+from fpad_bench.results.result import Result, Run
 from fpad_bench.splits.families import family_of
 
 
 def load_results(
     paths: Places = (), *, published: bool = False, per_class: bool = False
 ) -> pd.DataFrame:
-    """A tidy table of results, with one row a run. Scores are fractions.
+    """A tidy table of results, with one row a run; of a repeated run, your newest.
 
     Args:
         paths: Result files, or folders that hold them.
@@ -27,15 +27,36 @@ def load_results(
         Columns that say what was run; `score`, which the run's track ranks by; and for each of
         the metrics `pooled`, `episode` and `positives`, its mAP at tIoU 0.5 under that name, at
         the other thresholds as in `pooled@0.7`, and its means `pooled@0.3:0.7` and
-        `pooled@0.5:0.95`. Average only rows with the same `entry`: a `method` can have several.
+        `pooled@0.5:0.95`. Scores are fractions. Average only rows with the same `entry`: they
+        share the method, its settings, the data and the kind of episode.
     """
     runs = find_runs(paths) if paths or not published else []
     refuse_faulty(runs)
-    everything = {run.result.id: run for run in [*runs, *(published_runs() if published else ())]}
-    return pd.DataFrame(row for run in everything.values() for row in _rows(run, per_class))
+    shipped = published_runs() if published else []
+    ordered = [*shipped, *sorted(runs, key=lambda run: (run.result.created, run.result.id))]
+    newest = {
+        (entry, run.result.split.name, run.result.episodes.shots, run.result.episodes.seed): run
+        for entry, run in zip(_entries([run.result for run in ordered]), ordered, strict=True)
+    }
+    return pd.DataFrame(row for key, run in newest.items() for row in _rows(run, key[0], per_class))
 
 
-def _rows(run: Run, per_class: bool) -> Iterator[dict[str, Any]]:
+def _entries(results: Sequence[Result]) -> Iterator[str]:
+    """A run whose annotations or classes contradict an earlier run's goes to another entry."""
+    editions: dict[str, list[dict[object, object]]] = {}
+    for result in results:
+        known, facts = editions.setdefault(result.entry, []), result.data_facts
+        agree = (
+            all(one.get(name, value) == value for name, value in facts.items()) for one in known
+        )
+        number = next((number for number, agrees in enumerate(agree) if agrees), len(known))
+        if number == len(known):
+            known.append({})
+        known[number] |= facts
+        yield f"{result.entry[:12]} #{number + 1}" if number else result.entry[:12]
+
+
+def _rows(run: Run, entry: str, per_class: bool) -> Iterator[dict[str, Any]]:
     result, spec = run.result, run.result.episodes
     facts = {
         "dataset": result.dataset,
@@ -49,7 +70,7 @@ def _rows(run: Run, per_class: bool) -> Iterator[dict[str, Any]]:
     }
     provenance = {
         "leakage": result.leakage.status,
-        "entry": result.entry[:12],
+        "entry": entry,
         "revision": result.method.revision,
         "changed_settings": ", ".join(
             f"{k}={v}" for k, v in result.method.changed_settings.items()

@@ -53,7 +53,7 @@ def save_record(result_path: Path, record: Record) -> None:
 
 
 def load_record(result_path: str | Path) -> Record:
-    path = Path(result_path).with_suffix(".npz")
+    path = Path(result_path).expanduser().with_suffix(".npz")
     try:
         with np.load(path) as arrays:
             refuse_newer(path, int(arrays["format_version"]), FORMAT_VERSION)
@@ -74,5 +74,5 @@ def load_record(result_path: str | Path) -> Record:
 
 
 def rescore(result_path: str | Path) -> Metrics:
-    """A run's metrics, computed again from the predictions beside its result file."""
+    """A run's metrics, computed again from the predictions beside the file `result_path`."""
     return load_record(result_path).metrics()

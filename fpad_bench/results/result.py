@@ -135,6 +135,19 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         return digest([self.method.identity(), self.origin, self.dataset, features, episodes])
 
     @property
+    def data_facts(self) -> dict[object, object]:
+        """What two results must not contradict each other in, if they are of the same data."""
+        split, spec = self.split, self.episodes
+        facts: dict[object, object] = {
+            "missing": spec.missing_videos,
+            ("classes", split.name): (sorted(split.base), sorted(split.novel)),
+            (split.name, spec.shots, spec.seed): spec.fingerprint,
+        }
+        if self.training:
+            facts["base data", split.name] = self.training.hash
+        return facts
+
+    @property
     def lineage(self) -> list[str]:
         """All that anything in the run was pretrained on."""
         return lineage_of(self.method, self.features)
@@ -202,12 +215,12 @@ def result_path(
     """Named by its hash, so that only the same run can ever replace a result."""
     names = (dataset, split, f"{method[-60:]}-{shots}shot-seed{seed}-{run_id[:12]}")
     dataset, split, stem = (re.sub(r"[^\w-]", "_", name) for name in names)
-    return out / dataset / split / f"{stem}.json"
+    return out.expanduser() / dataset / split / f"{stem}.json"
 
 
 def load_result(path: str | Path) -> Result:
-    """Read a result file of this release or of an earlier one."""
-    result = read_document(Path(path), Result, FORMAT, FORMAT_VERSION)
+    """Read the result file at `path`, of this release or of an earlier one."""
+    result = read_document(Path(path).expanduser(), Result, FORMAT, FORMAT_VERSION)
     return _from_version_1(result) if result.format_version < 2 else result
 
 

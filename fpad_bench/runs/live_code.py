@@ -4,6 +4,8 @@ Files do not show a reloaded module, a script's arguments, or a variable that wa
 """
 
 import hashlib
+import os
+import re
 import sys
 from argparse import Namespace
 from collections.abc import Collection, Iterator
@@ -23,6 +25,8 @@ from fpad_bench.runs.files_read import is_installed
 _PLAIN = int | float | str | bytes | range | PurePath | Enum | np.generic | None
 # The runs of one entry differ in these.
 _RUN_OPTIONS = ("seed", "shots", "split", "out")
+# Whoever starts a process sets these.
+_LAUNCHERS = re.compile(r"(SLURM|CUDA|FPAD_BENCH)_.*|.*_NUM_THREADS")
 _WRAPPED = {
     partial: ("func", "args", "keywords"),
     property: ("fget",),
@@ -87,7 +91,7 @@ class _Walk:
         if isinstance(value, dict):
             return tuple(one for one in value.items() if str(one[0]).lower() not in self._left_out)
         if isinstance(value, CodeType):
-            return value.co_code, value.co_consts, value.co_names
+            return value.co_code, value.co_consts, value.co_names, _environment(value)
         if isinstance(value, ModuleType):
             return _named(vars(value), names) if self._is_users(value.__name__) else None
         if isinstance(value, type):
@@ -126,6 +130,12 @@ def _members(owner: type) -> dict[str, Any]:
 def _names_in(code: CodeType) -> frozenset[str]:
     inner = (_names_in(one) for one in code.co_consts if isinstance(one, CodeType))
     return frozenset(code.co_names).union(*inner)
+
+
+def _environment(code: CodeType) -> dict[str, str]:
+    reads = not {"environ", "getenv"}.isdisjoint(code.co_names)
+    named = (one for one in code.co_consts if reads and isinstance(one, str) and one.isidentifier())
+    return {k: os.environ[k] for k in named if k in os.environ and not _LAUNCHERS.fullmatch(k)}
 
 
 def _closure(function: FunctionType) -> Iterator[object]:

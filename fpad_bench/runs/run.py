@@ -87,7 +87,8 @@ def execute(
 ) -> Run:
     """A whole run, from a job that `prepare` has checked."""
     benchmark, path = job.benchmark, job.path(out)
-    metadata = model_metadata(job, Path(save_model)) if save_model else {}
+    model_file = Path(save_model).expanduser() if save_model else None
+    metadata = model_metadata(job, model_file) if model_file else {}
     check_writable(path.parent)
     benchmark.note_missing()
 
@@ -95,8 +96,8 @@ def execute(
         began = perf_counter()
         method, reused, log = trained_method(job, retrain, files_read)
         trained = perf_counter()
-        if save_model:
-            save_state(method, Path(save_model), metadata)
+        if model_file:
+            save_state(method, model_file, metadata)
         if log:
             write_bytes(path.with_suffix(".training.csv"), log)
         tester = Tester(method, benchmark.episodes, benchmark.inputs.source, job.novel_text)

@@ -82,12 +82,13 @@ class EpisodeChoice:
         """The chosen split, or each of the chosen family."""
         if self.split:
             return [*family_members(self.dataset, str(self.split), self.data)] or [self.split]
-        own, usual = (
-            (track.development_splits if self.queries == "training" else track.splits)[0]
-            for track in (find_track(self.track), FIVE_WAY)
-        )
-        # A user's own data set starts with the splits that `splits make` names.
-        return [*family_members(self.dataset, own, self.data)[:1]] or [f"{usual}1"]
+        tracks = find_track(self.track), FIVE_WAY
+        tuning = [track.development_splits[0] for track in tracks if self.queries == "training"]
+        for family in tuning or tracks[0].splits[:1]:
+            if members := family_members(self.dataset, family, self.data):
+                return [members[0]]
+        # A user's own data set starts with the split that `splits make` names.
+        return [f"{FIVE_WAY.splits[0]}1"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -60,13 +60,20 @@ def trained_method(job: Job, retrain: bool = False, files_read: Sized = ()) -> T
             method.train(training_set(job))
             state = _arrays(method.state())
             if state is not None and job.is_reusable and not files_read:
-                write_bytes(path, save(state, {_CHECKSUM: _checksum(state)}))
+                _cache(path, state)
         logged = log.read_bytes() if log.is_file() else b""
     if state is not None:
         # A new model is loaded like a cached one, so that a later run cannot score differently.
         method = method if reused else job.method(job.settings, setup)
         method.load_state(state)
     return Trained(method, reused, logged)
+
+
+def _cache(path: Path, state: dict[str, np.ndarray]) -> None:
+    try:
+        write_bytes(path, save(state, {_CHECKSUM: _checksum(state)}))
+    except OSError as error:  # A full cache must not cost the training.
+        note(f"The model is not kept for later runs: {error}")
 
 
 def _cached_state(path: Path) -> dict[str, np.ndarray] | None:

@@ -52,8 +52,8 @@ def read_plan(plan: str | Path, data: str | Path | None = None) -> list[RunSpec]
 
 def _find(plan: str | Path) -> Path:
     shipped = {file.stem: file for file in sorted((bundled("baselines") / "plans").glob("*.toml"))}
-    if Path(plan).is_file():
-        return Path(plan)
+    if (path := Path(plan).expanduser()).is_file():
+        return path
     if (name := str(plan).removesuffix(".toml")) in shipped:
         return shipped[name]
     raise UserError(f"{plan}: neither a file nor a built-in plan ({', '.join(shipped)}).")

@@ -9,12 +9,14 @@ import msgspec
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import check_writable
 from fpad_bench.common.progress import note, with_progress
+from fpad_bench.methods.registry import BUILT_IN
+from fpad_bench.runs.benchmark import Opened
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.sweeps.cluster import run_on_cluster
 from fpad_bench.sweeps.local import run_locally
 from fpad_bench.sweeps.plan import read_plan
-from fpad_bench.sweeps.worker import CallerPaths, Group, PlannedRun, is_done
+from fpad_bench.sweeps.worker import CallerPaths, Group, PlannedRun, Worker, is_done
 
 
 class Outcome(msgspec.Struct):
@@ -50,7 +52,7 @@ def sweep(
     """
     if jobs < 1:
         raise UserError(f"jobs must be at least 1, not {jobs}.")
-    specs, out = plan if isinstance(plan, list) else read_plan(plan, data), Path(out)
+    specs, out = plan if isinstance(plan, list) else read_plan(plan, data), Path(out).expanduser()
     outcomes, groups = _planned(specs, out)
     if dry_run or not groups:
         return outcomes
@@ -71,25 +73,47 @@ def sweep(
     return outcomes
 
 
+def _prepared(specs: list[RunSpec], out: Path) -> list[tuple[Path, str] | str]:
+    """For each run, its result's path and its model's id, or why it cannot start."""
+    opened: Opened = {}
+    found: list[tuple[Path, str] | str] = []
+    for spec in with_progress(specs, "Planning"):
+        try:
+            job = prepare(spec, opened)
+            found.append((job.path(out), job.model_id))
+        except UserError as error:
+            found.append(str(error))
+    return found
+
+
+def _as_workers_see(specs: list[RunSpec], out: Path) -> list[tuple[Path, str] | str]:
+    """This process may hold another version of a user's method than its file, as in a notebook."""
+    if all(spec.model in BUILT_IN for spec in specs):
+        return _prepared(specs, out)
+    worker = Worker(CallerPaths.here(out))
+    try:
+        return worker.call(_prepared, specs, out)
+    finally:
+        worker.stop()
+
+
 def _planned(specs: list[RunSpec], out: Path) -> tuple[list[Outcome], list[Group]]:
     outcomes: dict[Path | str, Outcome] = {}
     groups: dict[str, Group] = {}
     rows: dict[str, list[tuple[RunSpec, Outcome]]] = {}
-    opened: dict[object, object] = {}
-    for spec in with_progress(specs, "Planning"):
+    for spec, prepared in zip(specs, _as_workers_see(specs, out), strict=True):
         name = _name(spec)
-        try:
-            job = prepare(spec, opened)
-        except UserError as error:
-            outcomes[name] = outcome = Outcome(name, "failed", error=str(error))
+        if isinstance(prepared, str):
+            outcomes[name] = outcome = Outcome(name, "failed", error=prepared)
         else:
-            if (path := job.path(out)) in outcomes:
+            path, model_id = prepared
+            if path in outcomes:
                 continue
             outcomes[path] = outcome = Outcome(
                 name, "kept" if is_done(path) else "planned", str(path)
             )
             if outcome.status == "planned":
-                groups.setdefault(job.model_id, []).append(PlannedRun(name, spec, path))
+                groups.setdefault(model_id, []).append(PlannedRun(name, spec, path))
         rows.setdefault(f"{spec.model} on {_data(spec)}", []).append((spec, outcome))
     refusals = Counter(one.error for one in outcomes.values() if one.error)
     if refusals.total() == len(outcomes):

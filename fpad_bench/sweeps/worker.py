@@ -4,13 +4,14 @@ import os
 import threading
 import time
 import traceback
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import loky
 import psutil
 
-from fpad_bench.common.errors import UserError
+from fpad_bench.common.errors import UserError, explained
 from fpad_bench.common.progress import labelled
 from fpad_bench.methods.registry import BUILT_IN
 from fpad_bench.results.result import load_result
@@ -20,6 +21,7 @@ from fpad_bench.runs.job import prepare
 from fpad_bench.runs.run import execute
 from fpad_bench.runs.spec import RunSpec
 
+T = TypeVar("T")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _DECODERS = "FPAD_BENCH_DECODERS"
 _PASSED_ON = ("FPAD_BENCH_DATA", "FPAD_BENCH_CACHE")
@@ -76,15 +78,21 @@ class Worker:
         if pool:
             pool.shutdown(kill_workers=True)
 
-    def _run(self, planned: PlannedRun) -> str:
+    def call(self, function: Callable[..., T], *arguments: object) -> T:
         self._pool = self._pool or loky.ProcessPoolExecutor(
             1, env=self._environment, initializer=_start, initargs=(self._paths.folder, os.getpid())
         )
         try:
-            return self._pool.submit(_make_run, planned, self._paths.out).result()
+            return self._pool.submit(function, *arguments).result()
         except loky.BrokenProcessPool as error:
             self.stop()
-            return f"Its process died. {' '.join(str(error).split())}"
+            raise UserError(f"Its process died. {' '.join(str(error).split())}") from error
+
+    def _run(self, planned: PlannedRun) -> str:
+        try:
+            return self.call(_make_run, planned, self._paths.out)
+        except UserError as error:
+            return str(error)
 
 
 def is_done(path: Path) -> bool:
@@ -122,7 +130,7 @@ def _make_run(planned: PlannedRun, out: Path) -> str:
                     return "The data, code or libraries are not those that the plan was made with."
                 execute(job, out)
     except (UserError, OSError) as error:
-        return str(error)
+        return explained(error)
     except Exception as error:
         traceback.print_exc()
         return f"{type(error).__name__}: {error}"

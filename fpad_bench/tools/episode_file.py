@@ -6,7 +6,8 @@ from pathlib import Path
 import msgspec
 
 from fpad_bench.common.documents import read_document
-from fpad_bench.common.files import write_json
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import read_bytes, write_json
 from fpad_bench.common.locations import data_root, named_root
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION, EpisodeSpec
 from fpad_bench.runs.benchmark import Benchmark, open_benchmark
@@ -99,6 +100,9 @@ def write_episodes(
 
 
 def write_chosen(choice: EpisodeChoice, out: Path) -> EpisodeFile:
+    out = out.expanduser()
+    if out.is_file() and out.stat().st_size and f'"{FORMAT}"'.encode() not in read_bytes(out):
+        raise UserError(f"{out}: exists, and is not an episode file. Give another name.")
     benchmark = open_benchmark(choice, InputChoice((), choice.features))
     benchmark.note_missing()
     is_shipped = benchmark.dataset.shipped and not named_root(choice.data)

@@ -62,14 +62,15 @@ def score_episodes(
         data: The data root, if it has moved.
         out: The results folder.
     """
-    document = read_episodes(Path(episodes))
+    episodes, predictions = Path(episodes).expanduser(), Path(predictions).expanduser()
+    document = read_episodes(episodes)
     if track and find_track(track).name != document.spec.track:
         raise UserError(f"{episodes}: holds episodes of the track {document.spec.track}.")
-    benchmark = _drawn_again(Path(episodes), document, data)
+    benchmark = _drawn_again(episodes, document, data)
     dialect = with_options(
         PLAIN, columns=prediction_columns, time_unit=prediction_time_unit, fps=fps
     )
-    aligned = _aligned(Path(predictions), dialect, document, benchmark)
+    aligned = _aligned(predictions, dialect, document, benchmark)
     found = best_of_each_episode(aligned, benchmark.track.most_detections)
 
     inputs = Inputs(benchmark.inputs.source)
@@ -81,7 +82,7 @@ def score_episodes(
     if not declared and (features is None or zero_shot):
         declared = ["unknown"]
     lineage = list(dict.fromkeys(used.pretrained_on + declared))
-    name = name or Path(predictions).stem
+    name = name or predictions.stem
     submission = Submission(
         benchmark=benchmark,
         origin="self-reported",
@@ -129,8 +130,7 @@ def _aligned(
     queries = [videos[name] for name in episodes.queries]
     # The last entry serves the videos that are no query.
     durations = np.array([*(video.duration or np.nan for video in queries), np.nan])
-    ends = ([one.end for one in video.instances] for video in queries)
-    last_ends = np.array([*(max(own, default=np.nan) for own in ends), np.nan])
+    last_ends = np.array([*(max(one.end for one in video.instances) for video in queries), np.nan])
     lengths = episodes.truth.end - episodes.truth.start
     check_seconds(path, found, durations[numbers], last_ends[numbers], lengths)
     if silent := len(episodes) - len(set(numbers) - {-1}):

@@ -6,6 +6,7 @@ import pytest
 from fpad_bench import UserError, load_results, run
 from fpad_bench.results.checks import faults_of, submission_faults
 from fpad_bench.results.files import find_runs, published_runs
+from tests.tiny import edit_annotations
 
 
 @pytest.fixture(params=[1, 2], ids="format{}".format)
@@ -112,3 +113,15 @@ def test_a_result_shows_as_a_table_in_a_notebook_and_its_names_stay_text(tiny):
     done = run("sliding-window", **tiny)
     assert f"<td>{100 * done.result.score:.1f}</td>" in done._repr_html_()
     assert "a&amp;b" in done.result._repr_html_()
+
+
+def test_a_table_has_one_entry_only_for_runs_that_may_be_averaged(tiny):
+    for options in ({}, {"seed": 1}, {"device": "cpu"}):
+        run("sliding-window", **tiny | options)
+    table = load_results(tiny["out"])
+    assert (len(table), table.entry.nunique()) == (2, 1)
+    for options in ({"queries": "training"}, {"episodes": 20}):
+        run("sliding-window", **tiny | options)
+    edit_annotations(tiny["data"], lambda videos: videos["training_baking_1"]["annotations"].pop())
+    run("sliding-window", seed=2, **tiny)
+    assert sorted(load_results(tiny["out"]).entry.value_counts()) == [1, 1, 1, 2]

@@ -159,3 +159,23 @@ def test_one_name_in_place_of_a_tuple_is_one_name(tiny):
     method = type("Lone", (Odd,), declared)
     assert run(method, **tiny).result.method.pretrained_on == ["kinetics400"]
     assert "rate" not in method.test_settings
+
+
+def test_an_environment_variable_that_the_method_reads_is_part_of_it(unedited, monkeypatch):
+    Path("mine.py").write_text(
+        "import os, fpad_bench\nclass Mine(fpad_bench.Method):\n"
+        "  def detect(self, task): return os.getenv('RATE'), os.environ['SLURM_JOB_ID']"
+    )
+    method, codes = importlib.import_module("mine").Mine, []
+    for name in ("OTHER", "SLURM_JOB_ID", "RATE"):
+        monkeypatch.setenv(name, "1")
+        codes.append(code_of(method).hash)
+    assert codes[0] == codes[1] != codes[2]
+
+
+def test_a_sweep_from_a_notebook_runs_the_file_as_it_is_now(tiny):
+    importlib.import_module("mine")
+    save(5)
+    out = tiny.pop("out")
+    (outcome,) = sweep([RunSpec(model="mine:Mine", **tiny)], out=out)
+    assert (outcome.error, learned(outcome.path)) == (None, 5)

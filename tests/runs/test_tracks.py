@@ -167,3 +167,10 @@ def test_a_plan_takes_tracks_and_families(tmp_path):
 def test_a_clip_can_go_to_another_process(tiny):
     clip = spy_on(tiny)[0].videos[0].clip.cut(1, 5)
     assert np.array_equal(pickle.loads(pickle.dumps(clip)).features, clip.features)
+
+
+@pytest.mark.parametrize("track", ["five-way", "one-way", "zero-shot"])
+@pytest.mark.parametrize("queries", ["test", "training"])
+def test_your_own_data_set_starts_from_its_first_random_split(tiny, track, queries):
+    spec = RunSpec(model="blind", dataset="tiny", data=tiny["data"], track=track, queries=queries)
+    assert spec.splits == ["randomSplit1"]
