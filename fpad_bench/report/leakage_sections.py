@@ -1,5 +1,6 @@
 """What a report says about leakage: of one experiment, and in studies of several."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -49,8 +50,13 @@ def leakage_section(experiment: Experiment) -> Section:
 
 def study_sections(experiments: Sequence[Experiment]) -> list[Section]:
     """Those in which some method ran the same episodes on two backbones, or that replace boards."""
-    sections = map(_study_section, studies_of(experiments, whole=list(_OWN_STUDIES)))
-    return [section for section in sections if section.exhibits]
+    every = map(_study_section, studies_of(experiments, whole=list(_OWN_STUDIES)))
+    sections = [section for section in every if section.exhibits]
+    names = Counter(section.name for section in sections)
+    for section in sections:
+        if names[section.name] > 1:
+            section.name = section.title
+    return sections
 
 
 def _study_section(study: Study) -> Section:

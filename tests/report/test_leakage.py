@@ -71,8 +71,8 @@ def test_the_gap_gives_both_sides_and_how_they_differ(made):
     maps = np.reshape([POOLED.of(run.result) for run in runs], (2, 3)).mean(axis=1)
     sides = [row[f"{side} pooled @0.5"].value for side in ("random", "controlled")]
     assert sides == pytest.approx(maps)
-    assert row["pooled @0.5"].value == pytest.approx(maps[0] - maps[1])
-    assert row["pooled @0.5"].low > 0
+    assert row["gap pooled @0.5"].value == pytest.approx(maps[0] - maps[1])
+    assert row["gap pooled @0.5"].low > 0
     assert row["classes trained on"] == "6 and 13"
     assert row["controlled for"] == "sports1m (direct)"
     assert row["leakage"] == "overlapping and controlled (strict)"
@@ -168,6 +168,14 @@ def test_twins_over_an_unknown_start_are_plotted_by_what_was_added(backbone):
     )
     assert "unknown" in found["map_by_share_seen"].caption
     assert [row["minus"] for row in found["paired_backbones"].rows] == ["saw0", "saw0"]
+
+
+def test_studies_of_one_data_set_have_names_of_their_own(backbone):
+    runs = []
+    for queries in ("test", "training"):
+        for name in "pq":
+            runs += backbone(name, seeds=[0], queries=queries)
+    assert len({section.name for section in study_sections(experiments_of(runs))}) == 2
 
 
 def test_web_pretraining_makes_no_twin_and_no_share(backbone):

@@ -109,7 +109,8 @@ def class_gains(rows: Rows, canvas: Canvas) -> None:
 
 def split_gap(metrics: Sequence[Metric], rows: Rows, canvas: Canvas) -> None:
     names = [f"{_method_name(row)}, {short(row['random splits minus'])}" for row in rows]
-    _intervals(metrics, rows, names, canvas, 0.15)
+    gaps = [{one.column: row[f"gap {one.column}"] for one in metrics} for row in rows]
+    _intervals(metrics, gaps, names, canvas, 0.15)
 
 
 def paired_backbones(metrics: Sequence[Metric], rows: Rows, canvas: Canvas) -> None:

@@ -156,7 +156,7 @@ def _estimates(pair: Pair, metrics: Sequence[Metric]) -> dict[str, Any]:
     }
     found = {metric: one for metric, own in gains.items() if (one := extra_gain(own))}
     if not found:
-        need = f"no estimate: it needs {FEWEST_CLASSES} classes of each kind, in a shared split"
+        need = f"no estimate: it needs {FEWEST_CLASSES} classes of each kind"
         return {"finding": need, **counts}
     on_seen, on_unseen, extra = found[metrics[0]]
     return {

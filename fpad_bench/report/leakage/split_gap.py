@@ -28,7 +28,7 @@ def gap_table(experiment: Experiment) -> ReportTable:
                     rows[-1] |= {
                         f"random {metric.column}": metric.spread(sides[0]),
                         f"controlled {metric.column}": metric.spread(sides[1]),
-                        metric.column: _gap(sides, metric),
+                        f"gap {metric.column}": _gap(sides, metric),
                     }
                 rows[-1] |= {
                     "controlled for": controlled_for(sides[1][0]) or "what its file says",

@@ -81,7 +81,7 @@ def _difference(first: Arm, second: Arm, metrics: Sequence[Metric]) -> dict[str,
         **differences,
         "finding": finding,
         "backbones": f"{len(one)} and {len(other)}",
-        "for the second, they are": unseen_means(second),
+        "to the second, all are": unseen_means(second),
     }
 
 
