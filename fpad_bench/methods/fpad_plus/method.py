@@ -32,7 +32,7 @@ class FPADPlus(TwoStage):
         return Heads(trunk, self.settings, trunk.embedding_width)
 
     def extra_score(self, segments: NDArray, similarity: NDArray, typical: NDArray) -> NDArray:
-        """The log probability of the label among the classes, minus the cost of an unlike length."""
+        """The log softmax of the label, minus the cost of a length unlike that of its supports."""
         settings, best = self.settings, similarity.max(axis=0)
         margin = -np.logaddexp.reduce((similarity - best) / settings.temperature, axis=0)
         misfit = np.log(np.diff(segments)[:, 0] / typical) ** 2
