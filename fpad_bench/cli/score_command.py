@@ -12,10 +12,8 @@ from fpad_bench.data.dialect import Role, TimeUnit
 if TYPE_CHECKING:
     from fpad_bench.metrics.scores import Scores
 
-_PLAIN_OPTIONS = (
-    *("subset", "tiou", "rule", "columns", "time_unit", "fps", "class_names", "class_column"),
-    *("prediction_columns", "prediction_time_unit"),
-)
+_PLAIN_OPTIONS = ("subset", "tiou", "rule", "columns", "time_unit", "class_names", "class_column")
+_SHARED_OPTIONS = ("prediction_columns", "prediction_time_unit", "fps")
 _ENTRY_OPTIONS = ("name", "revision", "track", "features", "pretrained_on", "data", "out")
 
 
@@ -43,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         choices=["activitynet", "thumos14"],
         help="whose evaluator to equal (default: activitynet)",
     )
-    own = parser.add_argument_group("with --annotations, for files that are not read as they are")
+    own = parser.add_argument_group("for files that are not read as they are")
     for prefix, whose in (("", "truth"), ("prediction-", "detections")):
         own.add_argument(
             f"--{prefix}columns",
@@ -84,22 +82,23 @@ def role_and_column(text: str) -> tuple[str, str]:
 
 
 def execute(args: argparse.Namespace) -> None:
-    plain, entry = (
+    plain, entry, shared = (
         {name: getattr(args, name) for name in names if getattr(args, name) is not None}
-        for names in (_PLAIN_OPTIONS, _ENTRY_OPTIONS)
+        for names in (_PLAIN_OPTIONS, _ENTRY_OPTIONS, _SHARED_OPTIONS)
     )
     if stray := plain if args.episodes else entry:
         option, mode = next(iter(stray)), "annotations" if args.episodes else "episodes"
         raise UserError(f"--{option.replace('_', '-')} goes only with --{mode}.")
+    given = (plain | entry | shared).items()
+    options = {name: dict(value) if name.endswith("columns") else value for name, value in given}
     if args.episodes:
         from fpad_bench.tools.self_reported import score_episodes
 
-        print_run(*score_episodes(args.episodes, args.predictions, **entry), as_json=args.json)
+        print_run(*score_episodes(args.episodes, args.predictions, **options), as_json=args.json)
     else:
         from fpad_bench.tools.score_file import score
 
-        plain |= {name: dict(pairs) for name, pairs in plain.items() if name.endswith("columns")}
-        scores = score(args.annotations, args.predictions, **plain)
+        scores = score(args.annotations, args.predictions, **options)
         (print_json if args.json else _print_scores)(scores)
 
 

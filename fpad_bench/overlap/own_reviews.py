@@ -52,7 +52,7 @@ def _named_review(path: Path, classes: Sequence[str], vocabularies: Sequence[Voc
 
 def _noted(path: Path, review: Review, vocabularies: Sequence[Vocabulary]) -> Review:
     known = {name for one in (*vocabularies, *review.vocabularies) for name in one.by_plain_name}
-    confirmed = [verdict for verdict in review.classes.values() if verdict.confirmed]
+    confirmed = [verdict for verdict in review.classes.values() if verdict.is_confirmed]
     listed = {pair.name for verdict in confirmed for pair in verdict.pairs()}
     if unused := sorted(repr(name) for name in listed if plain(name) not in known):
         note(

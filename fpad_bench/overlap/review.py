@@ -25,7 +25,8 @@ _MAX_BYTES = 32 << 20
 class Verdict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One class's relation to each of the pretraining classes listed.
 
-    It counts for nothing until it is `confirmed`. `nearest` is only there to be read.
+    It counts for nothing until it is `confirmed`. `nearest` is only there to be read, and marks a
+    row of a draft, which is not confirmed by default.
     """
 
     reason: Annotated[str, msgspec.Meta(pattern=r"\S")]
@@ -35,7 +36,11 @@ class Verdict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     related: list[str] = []
     none: list[str] = []
     nearest: list[str] = []
-    confirmed: bool = True
+    confirmed: bool | None = None
+
+    @property
+    def is_confirmed(self) -> bool:
+        return not self.nearest if self.confirmed is None else self.confirmed
 
     def pairs(self) -> list[Match]:
         return [Match(name, how, self.reason) for how in RELATIONS for name in getattr(self, how)]
@@ -69,7 +74,7 @@ class Review(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
     def verdict(self, name: str) -> Verdict | None:
         """A class's confirmed verdict, whatever the letter case and spacing of its name."""
         found = self.classes.get(name) or self._by_plain_name.get(plain(name))
-        return found if found and found.confirmed else None
+        return found if found and found.is_confirmed else None
 
     def covers(self, vocabulary: Vocabulary) -> bool:
         if is_built_in(vocabulary) and vocabulary in self.vocabularies:
@@ -81,16 +86,19 @@ class Review(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
         """The classes whose whole relation to the vocabulary the review decides.
 
         A verdict that names an unknown class settles nothing: the name may be a misspelt overlap.
+        Nor does one that is silent on a pretraining class of the very same name.
         """
         if not self.covers(vocabulary):
             return set()
         known = {name for one in self.vocabularies for name in one.by_plain_name}
-        return {
-            name
-            for name in names
-            if (verdict := self.verdict(name))
-            and all(plain(p.name) in known or p.relation == "none" for p in verdict.pairs())
-        }
+        namesakes = () if vocabulary.synsets else vocabulary.by_plain_name
+
+        def settles(name: str, pairs: list[Match]) -> bool:
+            if plain(name) in namesakes and plain(name) not in {plain(p.name) for p in pairs}:
+                return False
+            return all(plain(p.name) in known or p.relation == "none" for p in pairs)
+
+        return {n for n in names if (verdict := self.verdict(n)) and settles(n, verdict.pairs())}
 
     def applied(self, row: ClassOverlap, vocabulary: Vocabulary, settles: bool) -> ClassOverlap:
         """The row with this review's pairs and, if it `settles` the class, with no others."""

@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from fpad_bench import UserError, score
+from fpad_bench import UserError, score, write_episodes
 from fpad_bench.overlap.class_lists import read_class_list
 
 ROWS = [("a", 2, 6, "swim"), ("a", 10, 14, "dive"), ("b", 3, 9, "swim")]
@@ -143,6 +143,22 @@ def test_predictions_have_a_dialect_of_their_own(scored):
     options = "--prediction-columns start=t0 end=t1 score=p --prediction-time-unit frames"
     truth = "video,start,end,label,fps", "{v},{s},{e},{c},30"
     assert scored(truth, f"{options} --class-names NAMES", found, names="swim\ndive") == 1
+
+
+def test_predictions_for_episodes_have_a_dialect_too(tiny, tmp_path, cli):
+    episodes, found = tmp_path / "episodes.json", tmp_path / "found.csv"
+    ids = [episode.id for episode in write_episodes(**tiny | {"out": episodes}).episodes]
+
+    def metrics(header, times, *options):
+        rows = (f"{name},{times},{slot},0.5" for name in ids for slot in range(2))
+        found.write_text("\n".join([header, *rows]))
+        words = ["--episodes", episodes, "--predictions", found, "--out", tiny["out"], "--json"]
+        return json.loads(cli("score", *words, *options)[1])["metrics"]
+
+    plain = metrics("episode,start,end,label,score", "2,8")
+    options = "--prediction-columns start=a end=b --prediction-time-unit frames --fps 10"
+    assert metrics("episode,a,b,label,score", "20,80", *options.split()) == plain
+    assert metrics("episode,start,end,label,score", "0,0.1") != plain
 
 
 @pytest.mark.parametrize(

@@ -348,6 +348,18 @@ def test_names_with_a_suffix(own):
     np.testing.assert_array_equal(own.features().load("yard"), -arrays["yard"])
 
 
+def test_no_video_gets_the_file_of_another_whose_name_is_alike(own):
+    videos = (("cam", 20), ("cam_b", 20), ("pool", 20), ("yard", 20))
+    own.annotate(videos)
+    arrays = own.arrays(durations=videos)
+    for suffix in ("_b", ".MTS", "_16"):
+        own.save({video + suffix: a for video, a in arrays.items()}, suffix[1:], stride_seconds=0.5)
+    for name in ("b", "MTS"):
+        np.testing.assert_array_equal(own.features(name).load("cam_b"), arrays["cam_b"])
+    with pytest.raises(UserError, match=r'no file is named after a video.*"suffix"'):
+        own.features("16")
+
+
 @pytest.mark.parametrize(
     ("folder", "name", "width", "window", "lineage"),
     [
@@ -365,7 +377,7 @@ def test_opentads_releases(own, folder, name, width, window, lineage):
     assert features.card.pretrained_on[0] == lineage
 
 
-@pytest.mark.parametrize("name", ["resnet_pca.h5", "c3d_ucf101.h5"])
+@pytest.mark.parametrize("name", ["resnet_pca.h5", "c3d_ucf101.h5", "c3d_kinetics.h5"])
 def test_other_500_wide_files_do_not_pass_for_c3d(own, name):
     own.name = "activitynet13"
     own.annotate(YOUTUBE, ("training", "validation"))

@@ -108,6 +108,7 @@ def test_names_that_say_nothing_are_never_controlled(root):
         (review_text(top="", row='none = ["fencing"]'), "unknown"),
         (review_text(top='complete_for = ["kinetics400"]'), "unknown"),
         (review_text(row="confirmed = false"), "unknown"),
+        (review_text(row='nearest = ["fencing"]\n# confirmed = false'), "unknown"),
         (review_text(row='same = ["fenzing"]'), "unknown"),
     ],
 )
@@ -120,6 +121,15 @@ def test_controlled_needs_a_verdict_for_every_novel_class(root, text, status, ca
         options = options or {"vocabularies": "hmdb51", "level": "direct"}
         split = make_split("mine", novel=2, review=review, root=root, **options)
     assert checked(split, ["hmdb51"], root).status == status
+
+
+@pytest.mark.parametrize(
+    ("row", "status"), [("", "overlapping"), ('none = ["yoga"]', "controlled")]
+)
+def test_silence_does_not_clear_a_class_of_the_same_name(root, row, status):
+    (root / "mine/review.toml").write_text(review_text(OWN, 'complete_for = ["kinetics400"]', row))
+    split = replace(own_split("Yoga"), base=["Knitting"])
+    assert checked(split, ["kinetics400"], root).status == status
 
 
 def test_every_vocabulary_of_the_lineage_needs_its_verdicts(root):

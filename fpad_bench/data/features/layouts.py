@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.data.features.arrays import FILE_SUFFIXES, HDF5_SUFFIXES, Stored, hdf5_keys
 from fpad_bench.data.features.card import CARD_FILE, read_fields
-from fpad_bench.data.names import canonical_id, find_id
+from fpad_bench.data.names import bare_id, canonical_id, find_id
 
 _STREAMS = ("rgb", "flow")
 _STREAM_FILE = re.compile(r"(.+)[_-](rgb|flow)", re.IGNORECASE)
@@ -55,7 +55,8 @@ def list_arrays(source: Path, video_ids: Container[str]) -> Index:
             raise UserError(f"{source}: no file's name ends with the suffix {suffix!r}.")
     found: dict[str, dict[str, Stored]] = {}
     for name, stream, stored in entries:
-        streams = found.setdefault(canonical_id(name), {})
+        name = canonical_id(name)
+        streams = found.setdefault(name if name in video_ids else bare_id(name), {})
         if (earlier := streams.setdefault(stream, stored)) != stored:
             raise UserError(f"{earlier} and {stored} are features of the same video. Keep one.")
     if not found:
@@ -96,15 +97,17 @@ def _suffix(source: Path, names: list[str], video_ids: Container[str]) -> str | 
     card = (source.parent if source.is_file() else source) / CARD_FILE
     if card.is_file() and (stated := read_fields(card).get("suffix")):
         return str(stated)
-    if any(find_id(canonical_id(name), video_ids) for name in names):
-        return None
+    others = [name for name in names if not find_id(canonical_id(name), video_ids)]
     counts: Counter[str] = Counter()
-    for name in names:
-        # A number after the id marks a piece of a video, or another video.
-        cuts = [mark.start() for mark in re.finditer(r"[_.-](?=.*[^\W\d_])", name)][::-1]
+    for name in others:
+        cuts = [mark.start() for mark in re.finditer(r"[_.-]", name)][::-1]
         cut = next((at for at in cuts if find_id(canonical_id(name[:at]), video_ids)), None)
-        if cut and not name.endswith(_NOT_FEATURES):
+        # A number after the id marks a piece of a video, or another video.
+        if cut and re.search(r"[^\W\d_]", name[cut:]) and not name.endswith(_NOT_FEATURES):
             counts[name[cut:]] += 1
+    # Some plain names prove nothing: with the suffix _b, cam1's file bears the name of cam1_b.
+    if len(names) - len(others) >= max(counts.values(), default=0):
+        return None
     common = sorted(suffix for suffix, count in counts.items() if count > max(counts.values()) / 2)
     if len(common) > 1:
         raise UserError(

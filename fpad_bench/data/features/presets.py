@@ -14,8 +14,9 @@ _ACTIVITYNET = ("activitynet12", "activitynet13")
 _GRID_FIELDS = {"stride_seconds", "window_seconds", "stride_frames", "window_frames", "stretched"}
 # A name with one of these words tells of training that no preset's lineage has.
 _FURTHER_TRAINING = re.compile(
-    r"fine.?tun|(?<![a-z])ft(?![a-z])|ucf|hmdb|charades|ssv2|k(inetics.?)?600"
+    r"fine.?tun|(?<![a-z])(ft|mit)(?![a-z])|ucf|hmdb|charades|ssv2|moments|sthv|epic|ego4d"
 )
+_KINETICS = re.compile(r"(?<![a-z])k(?:inetics)?[-_ ]?([467][01]0)|kinetics")
 
 
 class Preset(NamedTuple):
@@ -141,7 +142,9 @@ def _recognised(
         and file_per_stream == preset.file_per_stream
     ]
     for name in () if _FURTHER_TRAINING.search(hint.lower()) else fitting:
-        if any(word in hint.lower() for word in PRESETS[name].name_holds):
+        lineage = " ".join(PRESETS[name].fields["pretrained_on"])
+        agrees = all(f"kinetics{size}" in lineage for size in _KINETICS.findall(hint.lower()))
+        if agrees and any(word in hint.lower() for word in PRESETS[name].name_holds):
             note(f"{source}: no {CARD_FILE}; reading it as the release {name}.")
             return name
     offer = (

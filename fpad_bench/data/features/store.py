@@ -46,7 +46,8 @@ class FeatureSet:
         if not self._arrays:
             raise UserError(
                 f"{source}: no file is named after a video of {dataset.name}. It has "
-                f"{examples(listed, 3)}; the annotations have {examples(self._videos, 3)}."
+                f"{examples(listed, 3)}; the annotations have {examples(self._videos, 3)}. "
+                'If the names add an ending, give it as "suffix" in features.json.'
             )
         self._shapes: dict[str, tuple[int, int]] = {}
         self._seekable: set[str] = set()

@@ -44,6 +44,7 @@ class Activity(msgspec.Struct, frozen=True, eq=False, dict=True, forbid_unknown_
 class WordLists(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     upkeep: list[str]
     handling: list[str]
+    informal: dict[str, str]
     stand_ins: dict[str, list[str]]
     categories: dict[str, str]
 

@@ -46,12 +46,19 @@ def _is_same_kind(own: Mention, other: Mention) -> bool:
 
 def _includes(wide: Mention, narrow: Mention) -> bool:
     """Dancing at a party may be the tango, but walking in a room is not walking the dog."""
+    if "gear" not in (wide.extent, narrow.extent) and _is_variant(narrow.activity, wide.activity):
+        return True
     if narrow.extent == "gear" or wide.extent not in ("whole", "setting"):
         return False
     if wide.activity is narrow.activity:
         return wide.extent == "whole" or narrow.extent == "kind"
     is_open = wide.extent == "whole" or wide.activity.scope != "verb"
     return is_open and wide.activity in narrow.activity.ancestors
+
+
+def _is_variant(narrow: Activity, wide: Activity) -> bool:
+    """A pass is "(in game)" or "(not in game)", whatever else a name says of it."""
+    return wide in narrow.parents and narrow.name.startswith(f"{wide.name} (")
 
 
 def _move_in(move: Mention, kind: Mention) -> str | None:

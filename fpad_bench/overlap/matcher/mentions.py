@@ -31,6 +31,7 @@ _GUESSED = 0.9  # What is left of a score when a stand-in or a kind meets a word
 _WIDEST_GAP = 3
 _MOST_WAYS = 64  # A name that repeats its words could match one phrase in very many ways.
 _MEANS = ("with", "using", "on")
+_NEARBY = ("beside", "near", "past")
 _LEADS_TO_OBJECT = ("", "of", "off", "from", "out")  # "Wiping dirt off a window" wipes the window.
 
 
@@ -156,6 +157,10 @@ def _extent(phrase: Phrase, places: tuple[Place, ...], span: Span, sentence: Sen
     verb = "" if sentence.verb is None or sentence.verb in span else words[sentence.verb].key
     if verb in LIGHT_VERBS and phrase.activity.scope != "verb":
         rest -= {sentence.verb}
+    first, before = words[span[0]], " ".join(word.text for word in words[: span[0]])
+    is_nearby = first.preposition in _NEARBY or (first.preposition == "to" and "next to" in before)
+    if is_nearby and not first.may_be_verb:
+        return "gear"
     if phrase.field == "gear":
         is_means = words[span[0]].preposition in _MEANS and verb not in _verbs("upkeep")
         is_all = sentence.content <= set(span)

@@ -10,7 +10,7 @@ from typing import Literal
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from fpad_bench.overlap.lexicon.entries import Activity, activities
+from fpad_bench.overlap.lexicon.entries import Activity, activities, word_lists
 from fpad_bench.overlap.matcher.sentences import (
     LINKING,
     PARTICLES,
@@ -19,7 +19,7 @@ from fpad_bench.overlap.matcher.sentences import (
     key_of,
 )
 from fpad_bench.overlap.matcher.tokens import words_of
-from fpad_bench.overlap.matcher.words import halves, is_gerund, is_known, misspells
+from fpad_bench.overlap.matcher.words import halves, is_gerund, is_known, misspells, misspells_short
 
 Field = Literal["names", "kinds", "gear"]
 
@@ -75,10 +75,15 @@ class Index:
 
     def mended(self, word: str) -> tuple[str, ...]:
         """An unknown word as the lexicon's word that it misspells, or as the two that it joins."""
+        if word in word_lists().informal:
+            return (word_lists().informal[word],)
         if self.knows(word):
             return (word,)
+        if word.endswith("in") and self.knows(f"{word}g") and is_gerund(f"{word}g"):
+            return (f"{word}g",)
         near = process.extract(word, self._sorted_words, scorer=OSA.distance, score_cutoff=2)
-        meant = next((found for found, _, _ in near if misspells(word, found)), None)
+        slips = (one for one, _, _ in near if misspells(word, one) or misspells_short(word, one))
+        meant = next(slips, None)
         return (meant,) if meant else halves(word) or (word,)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from fpad_bench.overlap.lexicon.entries import word_lists
@@ -63,6 +64,7 @@ class Place(NamedTuple):
 class Sentence:
     def __init__(self, texts: list[str]) -> None:
         self.verb = _main_verb(texts)
+        self.subject_size = _subject_size(texts)
         self.words = _tagged(texts, self.verb)
         self.content = frozenset(at for at, word in enumerate(self.words) if not word.is_minor)
         self.places: dict[str, list[Place]] = defaultdict(list)
@@ -118,7 +120,8 @@ class Sentence:
 
     def narrows(self, at: int) -> bool:
         """Whether the word says what is done, as an object does, and not only where or how."""
-        return not (self.words[at].preposition or sense_count(self.words[at].text, "r"))
+        word = self.words[at]
+        return not (word.preposition or sense_count(word.text, "r") or at < self.subject_size)
 
     def modifies_thing(self, at: int) -> bool:
         """Whether the word only begins the name of another thing, as in "golf cart"."""
@@ -170,6 +173,19 @@ def _main_verb(texts: list[str]) -> int | None:
     is_usual = key_of(texts[at]) in _usual_verbs()
     is_shown = follows in ARTICLES | PARTICLES | _EMPTY or (at and texts[at - 1] not in ARTICLES)
     return at if base_form(texts[at], "v") and (is_usual or is_shown) else None
+
+
+def _subject_size(texts: list[str]) -> int:
+    """How many words say who acts, as two do in "two kids are swimming"."""
+    for at, (text, following) in enumerate(pairwise(texts)):
+        if is_gerund(text) or text in PREPOSITIONS:
+            break
+        nouns = senses_of(base_form(text, "n"), "n", 1)
+        is_person = text in PEOPLE or (nouns and nouns[0].kind == "noun.person")
+        agrees = base_form(following, "v") and following.endswith("s") != text.endswith("s")
+        if is_person and (agrees or following in ("is", "are") or is_gerund(following)):
+            return at + 1
+    return 0
 
 
 def _tagged(texts: list[str], verb: int | None) -> list[Word]:

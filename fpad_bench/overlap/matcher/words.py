@@ -106,6 +106,12 @@ def misspells(word: str, other: str) -> bool:
     return slips == 1 or (slips == 2 and _consonants(word) == _consonants(other))
 
 
+def misspells_short(word: str, other: str) -> bool:
+    """A short word has many neighbours, so only one vowel or doubled letter may differ."""
+    is_near = len(word) == 5 and word[0] == other[0] and OSA.distance(word, other) == 1
+    return is_near and _consonants(word) == _consonants(other)
+
+
 def is_slip(word: str, other: str) -> bool:
     """A vowel or a doubled letter left out, which may well make another word: "dying hair"."""
     return Indel.distance(word, other) == 1 and _consonants(word) == _consonants(other)
