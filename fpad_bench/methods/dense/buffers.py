@@ -12,13 +12,11 @@ from fpad_bench.methods.dense.settings import DenseSettings
 from fpad_bench.methods.dense.timeline import Timeline
 from fpad_bench.methods.parts.batches import TrainingEpisodes
 from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
-from fpad_bench.methods.parts.phases import _differences
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import TrainingSet
 
 _BOUNDARY_SHARE = 0.15
-_VIDEOS_FOR_PHASES = 300
-# The shape of the gamma distribution that weighs those videos. Smaller is more uneven.
+# The shape of the gamma distribution that weighs the base videos. Smaller is more uneven.
 _EVENNESS = 0.5
 # What each phase becomes when time runs backwards.
 _MIRRORED_PHASES = [0, 2, 1, 4, 3, 5, 7, 6, 8]
@@ -58,12 +56,7 @@ class BufferSampler:
         self.data, self.settings = data, settings
         self.holders = TrainingEpisodes(data, reader=trunk.reader).holders
         self.finest_cell, self.whitening = trunk.cell_seconds, trunk.whitening.cpu()
-        videos = data.videos[:: len(data.videos) // _VIDEOS_FOR_PHASES + 1]
-        rows = (Timeline(video.clip, self.whitening).rows for video in videos)
-        self.differences = torch.stack(list(map(_differences, videos, rows)))
-        self.lacks = np.ones((data.classes, len(videos)), np.float32)
-        for index, video in enumerate(videos):
-            self.lacks[video.labels, index] = 0
+        self.differences, self.lacks = trunk.phases.differences.cpu(), trunk.phases.lacks.cpu()
 
     def __call__(self, step: int) -> Buffers:
         rng = np.random.default_rng([self.data.seed, step])
@@ -80,7 +73,7 @@ class BufferSampler:
 
         The network would learn the base videos by heart if their curves were always the same.
         """
-        weights = self.lacks[labels]
+        weights = self.lacks[labels].numpy()
         if "reweighting" not in self.settings.without:
             weights = weights * rng.standard_gamma(_EVENNESS, weights.shape, np.float32)
         return F.normalize(torch.tensordot(torch.from_numpy(weights), self.differences, 1), dim=-1)

@@ -5,7 +5,9 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
+from torch.nn import functional as F
 
 from fpad_bench.methods.dense.scoring import Proposals, evidence
 from fpad_bench.methods.dense.search import Search
@@ -42,8 +44,8 @@ class BaseEpisodes:
         for query in self.rng.permutation(len(self.data.videos))[:_QUERIES].tolist():
             clip, segments, labels = self.data.videos[query]
             shown = int(self.rng.choice(labels))
-            phases = trunk.phases._without_class[shown]
-            search = Search(clip, trunk, self.method.heads, phases)
+            phases = torch.tensordot(trunk.phases.lacks[shown], trunk.phases.differences, 1)
+            search = Search(clip, trunk, self.method.heads, F.normalize(phases, dim=-1))
             for offered in self._offers(shown):
                 classes, log_seconds = self.method.classes_of(self._task(offered, query, search))
                 proposals = search.proposals(log_seconds[0])

@@ -13,7 +13,7 @@ class Timeline:
     """Each row is whitened, has unit length, and holds for one stride around its centre."""
 
     def __init__(self, clip: Clip, whitening: Tensor) -> None:
-        self.rows = rows = F.normalize(torch.from_numpy(clip.features) @ whitening, dim=-1)
+        rows = F.normalize(torch.from_numpy(clip.features) @ whitening, dim=-1)
         self.duration, self._stride = clip.duration, clip.stride
         self._start = clip.centres[0] - self._stride / 2
         self._rows = rows.numpy()
