@@ -153,12 +153,14 @@ def test_predictions_for_episodes_have_a_dialect_too(tiny, tmp_path, cli):
         rows = (f"{name},{times},{slot},0.5" for name in ids for slot in range(2))
         found.write_text("\n".join([header, *rows]))
         words = ["--episodes", episodes, "--predictions", found, "--out", tiny["out"], "--json"]
-        return json.loads(cli("score", *words, *options)[1])["metrics"]
+        status, out, error = cli("score", *words, *options)
+        assert not status, error
+        return json.loads(out)["metrics"]
 
     plain = metrics("episode,start,end,label,score", "2,8")
     options = "--prediction-columns start=a end=b --prediction-time-unit frames --fps 10"
     assert metrics("episode,a,b,label,score", "20,80", *options.split()) == plain
-    assert metrics("episode,start,end,label,score", "0,0.1") != plain
+    assert metrics("episode,start,end,label,score", "0,1.5") != plain
 
 
 @pytest.mark.parametrize(

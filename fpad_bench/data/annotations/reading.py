@@ -12,7 +12,12 @@ from fpad_bench.data.annotations.exports.export import how_to_choose
 from fpad_bench.data.annotations.files import annotation_files, parse_files
 from fpad_bench.data.annotations.parsed import Parsed
 from fpad_bench.data.annotations.table_files import CLASS_FILE
-from fpad_bench.data.annotations.translation import find_class_list, in_seconds, with_class_names
+from fpad_bench.data.annotations.translation import (
+    find_class_list,
+    in_seconds,
+    labels_in,
+    relabelled,
+)
 from fpad_bench.data.dialect import FILE_NAME, PLAIN, Dialect
 from fpad_bench.data.names import SUBSET_ROLES, label_key, subset_role
 from fpad_bench.data.records import AMBIGUOUS, Video
@@ -46,7 +51,9 @@ def read_truth(path: Path, dialect: Dialect) -> Truth:
     class_list = find_class_list(files, dialect)
     files = in_seconds(files, dialect)
     if class_list:
-        files = with_class_names(path, files, class_list)
+        names = class_list.names_of(set().union(*map(labels_in, files.values())), path)
+        for parsed in files.values():
+            parsed.videos[:] = [relabelled(video, names) for video in parsed.videos]
     return Truth(_with_one_spelling(path, _joined(path, files)), class_list)
 
 
@@ -150,11 +157,4 @@ def _with_one_spelling(path: Path, videos: dict[str, Video]) -> dict[str, Video]
                 note(f"{path}: reading the label {label!r} as {chosen!r}.")
     if not renamed:
         return videos
-    return {
-        name: video._replace(
-            instances=tuple(
-                i._replace(label=renamed.get(i.label, i.label)) for i in video.instances
-            )
-        )
-        for name, video in videos.items()
-    }
+    return {name: relabelled(video, renamed) for name, video in videos.items()}

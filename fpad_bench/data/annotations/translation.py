@@ -1,5 +1,6 @@
 """Turns a file's own times into seconds, and its class ids into names."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from fpad_bench.common.progress import note
@@ -54,7 +55,7 @@ def find_class_list(files: Files, dialect: Dialect) -> ClassList | None:
     beside = {
         found
         for path, parsed in files.items()
-        if parsed.class_list and all(ID.fullmatch(label) for label in _labels(parsed))
+        if parsed.class_list and all(ID.fullmatch(label) for label in labels_in(parsed))
         for found in path.parent.glob(parsed.class_list)
         if found.suffix.lower() in (".txt", ".csv", ".tsv") and not found.name.startswith(".")
     }
@@ -65,17 +66,10 @@ def find_class_list(files: Files, dialect: Dialect) -> ClassList | None:
     return read_class_ids(path, dialect.class_column)
 
 
-def with_class_names(path: Path, files: Files, class_list: ClassList) -> Files:
-    names = class_list.names_of(set().union(*map(_labels, files.values())), path)
-
-    def named(video: Video) -> Video:
-        instances = (Instance(s, e, names.get(label, label)) for s, e, label in video.instances)
-        return video._replace(instances=tuple(instances))
-
-    return {
-        path: each._replace(videos=list(map(named, each.videos))) for path, each in files.items()
-    }
+def relabelled(video: Video, names: Mapping[str, str]) -> Video:
+    instances = (Instance(s, e, names.get(label, label)) for s, e, label in video.instances)
+    return video._replace(instances=tuple(instances))
 
 
-def _labels(parsed: Parsed) -> set[str]:
+def labels_in(parsed: Parsed) -> set[str]:
     return {instance.label for video in parsed.videos for instance in video.instances}

@@ -118,7 +118,7 @@ def _noun_senses(
     is_compound = not (noun or "").isalnum()
     may_be_sport = sports and (not follows_verb or sports[0] is nouns[0])
     if may_be_sport and (played or not verb or sports[0] in nouns[:2]):
-        return sports + nouns * is_compound, sports
+        return sports + nouns if is_compound else sports, sports
     if played:
         instruments = [s for s in senses_of(noun, "n") if s.is_a("musical_instrument.n.01")]
         nouns = instruments[:1] or nouns

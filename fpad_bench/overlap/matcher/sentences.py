@@ -10,7 +10,14 @@ from typing import NamedTuple
 from fpad_bench.overlap.lexicon.entries import word_lists
 from fpad_bench.overlap.matcher.senses import THINGS, senses_of
 from fpad_bench.overlap.matcher.tokens import words_of
-from fpad_bench.overlap.matcher.words import base_form, is_gerund, sense_count, stem
+from fpad_bench.overlap.matcher.words import (
+    FILLERS,
+    base_form,
+    is_gerund,
+    sense_count,
+    stem,
+    without_final_e,
+)
 
 
 def _listed(text: str) -> frozenset[str]:
@@ -32,7 +39,7 @@ _EMPTY = _listed(
     """is are was be being been it them he she they him who that how each other oneself self himself
     herself themselves yourself something somewhere sth sb"""
 )
-_FILLERS = _listed("do get go perform practic practis play use try attempt")
+_FILLERS = FILLERS | {"try", "attempt"}
 # The word after one of these may name the activity, as in "have a shave".
 LIGHT_VERBS = _FILLERS | _listed("give have take make start begin learn keep let")
 # After any other verb, "on" and "in" only say where.
@@ -141,8 +148,7 @@ def said_words(name: str) -> list[str]:
 def key_of(*words: str) -> str:
     """What the inflections of these words share, be they written apart or as one."""
     key = "".join("someone" if word in PEOPLE and len(words) == 1 else stem(word) for word in words)
-    key = re.sub("(?<=...l)l$", "", key)  # WordNet has both "install" and "instal".
-    return key.removesuffix("e") if len(key) > 5 else key
+    return without_final_e(re.sub("(?<=...l)l$", "", key))  # WordNet has "install" and "instal".
 
 
 def keys_of(texts: list[str]) -> frozenset[str]:

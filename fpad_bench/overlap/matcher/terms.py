@@ -15,6 +15,7 @@ from fpad_bench.overlap.matcher.words import (
     respellings,
     stem,
     telling,
+    without_final_e,
 )
 
 _USUAL_SENSES = 4
@@ -49,17 +50,9 @@ class Term:
     @cached_property
     def clues(self) -> frozenset[Clue]:
         """What the term says. It can only be met by a name that says or implies some of this."""
-        initial = [f"{self.spelling[:2]}?"] * self.is_foreign
-        return frozenset(
-            (
-                *self.keys,
-                *self.parts,
-                *chain(*self.spellings_apart),
-                *self.kinds,
-                *self.sports,
-                *initial,
-            )
-        )
+        initial = [f"{self.spelling[:2]}?"] if self.is_foreign else []
+        words = chain(self.keys, self.parts, *self.spellings_apart, initial)
+        return frozenset((*words, *self.kinds, *self.sports))
 
     @cached_property
     def sports(self) -> list[Sense]:
@@ -76,9 +69,7 @@ class Term:
         written = self.spelling
         guesses = respellings(written)[:3] if self.token.lemma in respellings(written) else ()
         joined = {"".join([*first, stem(last)]), stem(written)}
-        return frozenset({key.removesuffix("e") if len(key) > 5 else key for key in joined}) | set(
-            map(stem, guesses)
-        )
+        return frozenset((*map(without_final_e, joined), *map(stem, guesses)))
 
     @cached_property
     def parts(self) -> tuple[str, ...]:
@@ -104,7 +95,7 @@ class Term:
         heads = {*senses_of(base_form(head, "n"), "n"), *senses_of(head, "n")}
         keeps_head = not self.senses or is_gerund(head) or not lineage.isdisjoint(heads)
         sports = [word for word in modifiers if any(s.is_sport for s in senses_of(word, "n", 1))]
-        return frozenset(map(stem, sports + [head] * keeps_head))
+        return frozenset(map(stem, [*sports, head] if keeps_head else sports))
 
     @cached_property
     def kinds(self) -> tuple[Sense, ...]:

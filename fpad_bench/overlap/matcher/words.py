@@ -18,7 +18,6 @@ FUNCTION_WORDS = frozenset(
 # After the first kind of filler comes a thing; after the second, a thing or a deed.
 HANDLING = frozenset({"play", "use"})
 FILLERS = HANDLING | {"do", "get", "go", "perform", "practic", "practis"}
-TELLING = 0.5  # The weight of a word with seven senses.
 _AMBIGUOUS = 6
 _SHORTEST_MISSPELLING = 6
 
@@ -60,7 +59,12 @@ def stem(word: str) -> str:
         base = base_form(word, "n") or base_form(word, "v") or word.removesuffix("s")
     if base.endswith("s") and base_form(word, "n") == word and sense_count(word[:-1]):
         base = base if base.endswith("ss") else base[:-1]
-    return base.removesuffix("e") if len(base) > 5 else base
+    return without_final_e(base)
+
+
+def without_final_e(stem: str) -> str:
+    """Short words keep it, since "tape" is not "tap"."""
+    return stem.removesuffix("e") if len(stem) > 5 else stem
 
 
 def root_noun(gerund: str) -> str | None:

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.annotations.exports.export import Export, Span, base_name, export_of
-from fpad_bench.data.dialect import Dialect, TimeUnit
-from fpad_bench.data.tables.headings import candidates, unit_of, word_of
+from fpad_bench.data.dialect import Dialect
+from fpad_bench.data.tables.headings import candidates, word_of
 from fpad_bench.data.tables.sheet import Sheet, split_line, split_lines
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _TIME_HEADING = re.compile(r"(begintime|endtime|duration)(hhmmssms|ssmsec|msec|pal\w*|ntsc)")
+_FORMS = ("ssmsec", "hhmmssms", "msec")
 _TIME = re.compile(r"\d+(:\d\d){0,3}([.,]\d+)?")
 # Tier, participant, and at least a begin and an end before the value.
 _HEADERLESS_ROW = re.compile(r'[^\t]+(\t)(?:[^\t\d][^\t]*)?\t(?:\d[\d:.]*\t){2}|"[^"]+"(,)"",\d')
@@ -22,11 +23,7 @@ _HEADERLESS_ROW = re.compile(r'[^\t]+(\t)(?:[^\t\d][^\t]*)?\t(?:\d[\d:.]*\t){2}|
 def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
     """Exported with a separate column for each tier."""
     words = {word_of(heading): heading for heading in sheet.header}
-    forms = [
-        f
-        for f in ("ssmsec", "hhmmssms", "msec")
-        if {f"begintime{f}", f"endtime{f}"} <= words.keys()
-    ]
+    forms = [f for f in _FORMS if f"begintime{f}" in words and f"endtime{f}" in words]
     if not forms or dialect.columns.keys() - {"label"}:
         return None
     start, end = words[f"begintime{forms[0]}"], words[f"endtime{forms[0]}"]
@@ -50,7 +47,9 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
         )
         for line, row in sheet.records()
     )
-    return export_of(sheet.path, spans, dialect, _unit(unit_of(start) == "milliseconds"))
+    return export_of(
+        sheet.path, spans, dialect, "milliseconds" if forms[0] == "msec" else "seconds"
+    )
 
 
 def without_header(path: Path, text: str, dialect: Dialect) -> Export | None:
@@ -60,7 +59,7 @@ def without_header(path: Path, text: str, dialect: Dialect) -> Export | None:
     first = _HEADERLESS_ROW.match(rows[0][1]) if rows else None
     if not first or dialect.columns.keys() - {"label"}:
         return None
-    spans, unit = [], _unit(False)
+    spans = []
     for number, line in rows:
         tier, *cells = split_line(line, first[1] or first[2])
         file = next((cell for cell in cells if cell.lower().endswith(".eaf")), None)
@@ -76,10 +75,10 @@ def without_header(path: Path, text: str, dialect: Dialect) -> Export | None:
                 f"{path}, line {number:,}: expected ELAN's tier, participant, begin, end and "
                 "value. If this is another table, give its columns by number, such as start=3."
             )
-        unit = _unit(times[0].isdecimal())
         video = _video_of(file or path.stem)
         spans.append(Span(number, video, times[0], times[forms], {tier: value}))
-    return export_of(path, spans, dialect, unit)
+    is_whole = str(spans[0].start).isdecimal()
+    return export_of(path, spans, dialect, "milliseconds" if is_whole else "seconds")
 
 
 def from_document(path: Path, root: "Element", dialect: Dialect) -> Export:
@@ -106,10 +105,6 @@ def _milliseconds(path: Path, text: str) -> int:
     if not re.fullmatch(r"-?\d{1,15}", text):
         raise UserError(f"{path}: the time {text[:40]!r} is not a number of milliseconds.")
     return int(text)
-
-
-def _unit(whole_numbers: bool) -> TimeUnit:
-    return "milliseconds" if whole_numbers else "seconds"
 
 
 def _video_of(file: str) -> str:

@@ -16,7 +16,6 @@ from fpad_bench.data.tables.headings import candidates
 from fpad_bench.data.tables.sheet import Sheet
 
 HEADINGS = ("annotation_id", "annotator")
-_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]+-")
 
 
 class _Range(Struct):
@@ -59,16 +58,11 @@ class _Task(Struct):
 def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
     if not set(HEADINGS) <= set(sheet.header):
         return None
-    tasks = [
-        (
-            line,
-            {
-                k: json_input.parse(f"{sheet.path}, line {line:,}", v) if v[:2] == "[{" else v
-                for k, v in row.items()
-            },
-        )
-        for line, row in sheet.records()
-    ]
+
+    def decoded(line: int, cell: str) -> Any:
+        return json_input.parse(f"{sheet.path}, line {line:,}", cell) if cell[:2] == "[{" else cell
+
+    tasks = [(line, {k: decoded(line, v) for k, v in row.items()}) for line, row in sheet.records()]
     return from_tasks(sheet.path, tasks, dialect, "line")
 
 
@@ -138,11 +132,8 @@ def _video(place: str, data: dict[str, Any]) -> str:
         raise UserError(f"{place}: no video's file among the fields {examples(data, 20)}.")
     location = texts[found[0]]
     # Label Studio puts a random prefix before the name of an uploaded file.
-    return (
-        _UPLOAD_PREFIX.sub("", base_name(location))
-        if re.search(r"data/upload/|upload/\d+/", location)
-        else base_name(location)
-    )
+    is_upload = re.search(r"data/upload/|upload/\d+/", location)
+    return re.sub(r"^[0-9a-f]+-", "", base_name(location)) if is_upload else base_name(location)
 
 
 def _stretches(value: _Value) -> Iterator[tuple[bool, float, float | None]]:
