@@ -42,6 +42,8 @@ def find_method(model: "str | type[Method]") -> "tuple[str, type[Method]]":
         raise UserError(f"{model} is not a subclass of fpad_bench.Method.")
     if found.detect is Method.detect and found.detect_batch is Method.detect_batch:
         raise UserError(f"{model} has no `detect`.")
+    if found.state is not Method.state and found.load_state is Method.load_state:
+        raise UserError(f"{model} has `state`, and so needs `load_state`.")
     address = f"{_module_of(found)}:{found.__qualname__}"
     if isinstance(model, str) and ":" not in model:
         return model, found

@@ -162,7 +162,7 @@ def experiments_of(runs: Iterable[Run], published: Collection[Path] = ()) -> lis
     runs = sorted(runs, key=order)
     published_runs = [run for run in runs if run.path in published and not is_blind(run.result)]
     for run in runs:
-        result, conditions, facts = run.result, Conditions.of(run.result), _facts(run.result)
+        result, conditions, facts = run.result, Conditions.of(run.result), run.result.data_facts
         homes = [one for one in experiments if _fits(result, conditions, facts, one)]
         homes = homes if is_blind(result) else homes[:1]
         if not any(home.conditions == conditions for home in homes):
@@ -194,7 +194,7 @@ def _published_guests(experiment: Experiment, published: Sequence[Run]) -> list[
             Conditions.of(result) == experiment.conditions._replace(self_reported=False)
             and bool(content and result.features and result.features.hash == content)
             and RunKey.of(result)[:2] in held
-            and not (result.method.changed_settings or _conflicts(_facts(result), experiment))
+            and not (result.method.changed_settings or _conflicts(result.data_facts, experiment))
         )
 
     return [run for run in published if is_guest(run.result)]
@@ -212,18 +212,6 @@ def _shown_first(experiment: Experiment) -> tuple[object, ...]:
         conditions,
         experiment.features_name,
     )
-
-
-def _facts(result: Result) -> dict[object, object]:
-    key, split = RunKey.of(result), result.split
-    facts: dict[object, object] = {
-        "missing": result.episodes.missing_videos,
-        ("classes", split.name): (sorted(split.base), sorted(split.novel)),
-        key: result.episodes.fingerprint,
-    }
-    if result.training:
-        facts["base data", split.name] = result.training.hash
-    return facts
 
 
 def _conflicts(facts: dict[object, object], experiment: Experiment) -> set[object]:

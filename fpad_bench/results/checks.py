@@ -17,6 +17,7 @@ from fpad_bench.metrics.segments import Indices
 from fpad_bench.protocol.episodes import EpisodeSpec, draw_classes, fingerprint_of
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.results.analysis import REPLICATE_STEP, TIOU, assess
+from fpad_bench.results.files import published_on_split
 from fpad_bench.results.record import load_record
 from fpad_bench.results.result import Result, Run, id_of
 from fpad_bench.splits.split import published_folder, read_split
@@ -29,7 +30,10 @@ def faults_of(runs: Sequence[Run]) -> list[str]:
     """What the JSON files alone show to be wrong, each with its file's path."""
     faults = [f"{run.path}: {fault}." for run in runs for fault in _own_faults(run)]
     first: dict[object, Run] = {}
-    for run in runs:
+    # The id of version 1 cannot be derived again, but published episodes show an edit too.
+    older = {(r.dataset, r.split.name) for r, _ in runs if not r.inputs_hash}
+    known = (run for place in sorted(older) for run in published_on_split(*place, "blind"))
+    for run in [*known, *runs]:
         spec = run.result.episodes
         other = first.setdefault((run.result.dataset, spec.fingerprint), run)
         twin = other.result.episodes
@@ -108,7 +112,9 @@ def _score_fault(result: Result, name: str, scores: Scores) -> str | None:
         return "holds a score outside 0 to 100%"
     if strays := scores.per_class.keys() - set(result.split.novel):
         return f"scores {examples(sorted(strays))}, which its split does not have as novel"
-    if not _close(values[0, THRESHOLDS.index(TIOU) :].mean(), scores.average_map):
+    averaged = slice(THRESHOLDS.index(TIOU), None)
+    mean = values[0, averaged].mean()
+    if tuple(scores.average_over) != THRESHOLDS[averaged] or not _close(mean, scores.average_map):
         return "has an average_map that is not the mean of its thresholds"
     if name != "episode" and not _close(values[1:].mean(axis=0), values[0]):
         return "has a map that is not the mean of its classes"

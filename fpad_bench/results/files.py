@@ -45,13 +45,16 @@ def published_runs() -> list[Run]:
     return [Run(load_result(path), path) for path in paths]
 
 
+def published_on_split(dataset: str, split: str, method: str) -> list[Run]:
+    folder = result_path(bundled("reports"), dataset, split, method, 0, 0, "").parent
+    paths = sorted(folder.glob("*shot-seed*.json"))
+    return [Run(load_result(path), path) for path in paths if path.name.startswith(f"{method}-")]
+
+
 def published_twin(result: Result) -> Result | None:
     """The published result of the same entry on the same episodes and features."""
-    spec = result.episodes
-    names = result.dataset, result.split.name, result.method.name
-    like = result_path(bundled("reports"), *names, spec.shots, spec.seed, "")
-    candidates = map(load_result, sorted(like.parent.glob(f"{like.stem}*.json")))
-    return next((one for one in candidates if _what_ran(one) == _what_ran(result)), None)
+    candidates = published_on_split(result.dataset, result.split.name, result.method.name)
+    return next((one for one, _ in candidates if _what_ran(one) == _what_ran(result)), None)
 
 
 def _what_ran(result: Result) -> object:

@@ -1,6 +1,7 @@
 """Results as a pandas DataFrame."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -38,7 +39,8 @@ def load_results(
         (entry, run.result.split.name, run.result.episodes.shots, run.result.episodes.seed): run
         for entry, run in zip(_entries([run.result for run in ordered]), ordered, strict=True)
     }
-    return pd.DataFrame(row for key, run in newest.items() for row in _rows(run, key[0], per_class))
+    rows = (_rows(newest[key], key[0], per_class) for key in sorted(newest))
+    return pd.DataFrame(chain.from_iterable(rows))
 
 
 def _entries(results: Sequence[Result]) -> Iterator[str]:

@@ -19,7 +19,7 @@ _INSTALLED = {
         *map(sysconfig.get_path, ("purelib", "platlib", "stdlib")),
         *site.getsitepackages(),
         site.getusersitepackages(),
-        Path(__file__).parents[1],
+        str(Path(__file__).parents[1]),
     )
     # On Windows, the environment's own folder is among these.
     if folder != sys.prefix

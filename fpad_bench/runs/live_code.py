@@ -50,8 +50,10 @@ def entry_hash(method: type) -> str:
 def same_entry_afterwards(method: type) -> Iterator[None]:
     """A method may fill a cache or a list of losses, and is still the same method."""
     before = entry_hash(method)
-    yield
-    _BEFORE_A_RUN[_hash(method, _RUN_OPTIONS)] = before
+    try:
+        yield
+    finally:
+        _BEFORE_A_RUN[_hash(method, _RUN_OPTIONS)] = before
 
 
 def _hash(method: type, left_out: Collection[str] = ()) -> str:
@@ -79,7 +81,10 @@ class _Walk:
         if place in self._seen:
             return self._seen[place][0]
         self._seen[place] = len(self._seen), value
-        return self.content(self._parts(value, names), names)
+        try:
+            return self.content(self._parts(value, names), names)
+        except Exception:  # Looking into a user's object can raise anything.
+            return None
 
     def _parts(self, value: Any, names: frozenset[str]) -> object:
         if (torch := sys.modules.get("torch")) and isinstance(value, torch.Tensor):
@@ -106,8 +111,9 @@ class _Walk:
         if type(value) in _WRAPPED:
             return tuple(getattr(value, name) for name in _WRAPPED[type(value)])
         if isinstance(value, Namespace | SimpleNamespace) or self._is_users(type(value).__module__):
-            slots = {name: getattr(value, name, None) for name in getattr(value, "__slots__", ())}
-            return type(value), getattr(value, "__dict__", slots)
+            slots = getattr(type(value), "__slots__", ())
+            own = {name: getattr(value, name, None) for name in slots} if slots else vars(value)
+            return type(value), own
         return (getattr(value, "__wrapped__", None),) if callable(value) else None
 
     def _is_users(self, module: str) -> bool:

@@ -1,6 +1,7 @@
 """A process that makes runs. A crash in it costs one run, and the next gets a new process."""
 
 import os
+import signal
 import threading
 import time
 import traceback
@@ -25,6 +26,10 @@ T = TypeVar("T")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _DECODERS = "FPAD_BENCH_DECODERS"
 _PASSED_ON = ("FPAD_BENCH_DATA", "FPAD_BENCH_CACHE")
+_CHANGED = (
+    "The data, code or libraries are not those that the plan was made with. If nothing was edited, "
+    "the method reads a variable that differs at each import, such as the time: set it in `train`."
+)
 # The data that a worker process read last.
 _opened: dict[object, Opened] = {}
 
@@ -105,6 +110,8 @@ def is_done(path: Path) -> bool:
 
 def _start(folder: Path, caller: int) -> None:
     os.chdir(folder)
+    # Ctrl-C reaches every process of the terminal. The caller ends this one.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The caller's stdout is for its own result.
     os.dup2(2, 1)
     threading.Thread(target=_end_with, args=[psutil.Process(caller)], daemon=True).start()
@@ -127,7 +134,7 @@ def _make_run(planned: PlannedRun, out: Path) -> str:
             if not is_done(planned.path):
                 job = prepare(spec, _opened.setdefault(data, {}))
                 if job.path(out) != planned.path:
-                    return "The data, code or libraries are not those that the plan was made with."
+                    return _CHANGED
                 execute(job, out)
     except (UserError, OSError) as error:
         return explained(error)

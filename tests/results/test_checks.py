@@ -43,6 +43,7 @@ def scaled(factor):
         (lambda d: d["metrics"]["pooled"]["map"].__setitem__(0, 0.01), "mean of its classes"),
         (lambda d: d["metrics"]["episode"].update(average_map=0.99), "mean of its thresholds"),
         (lambda d: d["metrics"]["episode"]["map"].pop(), "incomplete"),
+        (lambda d: d["metrics"]["pooled"].update(average_over=[0.5]), "mean of its thresholds"),
         (lambda d: d["episodes"].update(seed=1), "not episodes of its seed"),
         (lambda d: d["episodes"].update(shots=5), "of other shots or seed"),
         (lambda d: d["episodes"].update(ways=4), "not episodes of its seed"),
@@ -125,3 +126,11 @@ def test_a_table_has_one_entry_only_for_runs_that_may_be_averaged(tiny):
     edit_annotations(tiny["data"], lambda videos: videos["training_baking_1"]["annotations"].pop())
     run("sliding-window", seed=2, **tiny)
     assert sorted(load_results(tiny["out"]).entry.value_counts()) == [1, 1, 1, 2]
+
+
+def test_edited_shots_of_version_1_are_found_by_the_published_episodes(tmp_path):
+    honest = next(one for one in published_runs() if one.path.match("randomSplit1/blind-5shot*"))
+    document = json.loads(honest.path.read_text()) | {"format_version": 1, "inputs_hash": None}
+    document["episodes"]["shots"] = 1
+    (tmp_path / "renamed.json").write_text(json.dumps(document))
+    assert "of other shots or seed" in " ".join(faults_of(find_runs(tmp_path)))

@@ -23,6 +23,9 @@ import fpad_bench, helper
 class Config:
     end: float = 1
 
+    def __getattr__(self, name):
+        raise KeyError(name)
+
 args = argparse.Namespace(end=1, seed=SEED)
 OPTIONS, TABLE, CONFIG, INNER, DEEP, LOSSES = {"end": 1}, np.ones(2), Config(), 1, 1, []
 
@@ -179,3 +182,8 @@ def test_a_sweep_from_a_notebook_runs_the_file_as_it_is_now(tiny):
     out = tiny.pop("out")
     (outcome,) = sweep([RunSpec(model="mine:Mine", **tiny)], out=out)
     assert (outcome.error, learned(outcome.path)) == (None, 5)
+
+
+def test_a_model_that_could_not_be_loaded_is_refused_before_training(tiny):
+    with pytest.raises(UserError, match="needs `load_state`"):
+        run(type("Half", (Odd,), {"state": lambda self: {}}), **tiny)

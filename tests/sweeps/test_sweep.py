@@ -92,6 +92,22 @@ def test_it_resumes_after_a_kill_and_leaves_no_process_behind(plan):
     assert [one.status for one in sweep(path)] == ["kept", "done"]
 
 
+@pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C to a process group")
+def test_ctrl_c_ends_it_without_a_traceback(plan):
+    Path("stall").touch()
+    words = [sys.executable, "-m", "fpad_bench", "sweep", plan(f'methods = "{STALLING}"')]
+    as_in_a_terminal = {
+        "start_new_session": True,
+        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    }
+    with subprocess.Popen(words, stderr=subprocess.PIPE, **as_in_a_terminal) as process:
+        stalled_parent()
+        os.killpg(process.pid, signal.SIGINT)
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    FileLock("alive.lock").acquire(timeout=60)
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(plan):
     distributed = pytest.importorskip("distributed")
     path, any_port = plan(f'methods = "{STALLING}"\nseeds = [0, 1, 2]'), "127.0.0.1:0"
