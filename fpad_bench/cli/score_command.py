@@ -2,7 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from fpad_bench.cli.result_table import print_run
 from fpad_bench.cli.shared import add_json, print_json, print_table
@@ -90,7 +90,7 @@ def execute(args: argparse.Namespace) -> None:
         option, mode = next(iter(stray)), "annotations" if args.episodes else "episodes"
         raise UserError(f"--{option.replace('_', '-')} goes only with --{mode}.")
     given = (plain | entry | shared).items()
-    options = {name: dict(value) if name.endswith("columns") else value for name, value in given}
+    options: dict[str, Any] = {n: dict(v) if n.endswith("columns") else v for n, v in given}
     if args.episodes:
         from fpad_bench.tools.self_reported import score_episodes
 

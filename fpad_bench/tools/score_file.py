@@ -104,7 +104,9 @@ def score(
         every.take(every.label == len(classes)),
     )
     label = alignment.class_indices(predictions, found.label_names, classes)
-    alignment.check_truth_seconds(annotations, videos, found, ids, bool(dialect.time_unit))
+    # Another unit than seconds can be the wrong one, so it takes both files' units to overrule.
+    stated = dialect.time_unit == "seconds" or bool(dialect.time_unit and own.time_unit)
+    alignment.check_truth_seconds(annotations, videos, found, ids, stated)
     _check_fit(predictions, found, ids, label, videos, classes, truth)
     _check_order(annotations, truth)
     _note_silent_videos(predictions, videos, detected)

@@ -96,6 +96,12 @@ def test_an_unclear_truth_is_refused(scored, header, row, message):
     assert re.search(message, scored((header, row)))
 
 
+def test_a_wrong_unit_is_refused_although_it_was_given(scored):
+    truth = "video,start,end,label", "{v},{s}000,{e}000,{c}"
+    assert "not seconds" in scored(truth, "--time-unit frames --fps 25")
+    assert scored(truth, scored(truth).rpartition(":")[2]) == 1
+
+
 def test_few_instances_in_frames_are_told_from_a_miss(tmp_path):
     truth, found = tmp_path / "a.csv", tmp_path / "p.txt"
     truth.write_text("video,start,end,label\na,10,30,swim")

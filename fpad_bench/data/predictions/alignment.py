@@ -17,7 +17,6 @@ Floats = NDArray[np.float64]
 # With fewer classes or detections than these, the telltale patterns below arise by chance.
 _TELLING_CLASSES = 5
 _TELLING_DETECTIONS = 10
-_IN_FRAMES: dict[str, object] = {"time_unit": "frames", "fps": 25}
 
 
 def video_ids(names: Sequence[str], known: Collection[str]) -> list[str]:
@@ -116,7 +115,7 @@ def check_seconds(
             f"{judged:,} detections lie far past the end, such as {found.start[row]:g} to "
             f"{found.end[row]:g} in {found.video_names[found.video[row]]}, which {fact} "
             f"{limit[row]:g} s. Convert them to seconds, or give their unit, such as:"
-            + lines_to_write(_IN_FRAMES, predictions=True)
+            + lines_to_write(_likely_unit(found.end - found.start), predictions=True)
         )
     if len(middle) >= _TELLING_DETECTIONS and found.end.max() <= 1 < np.median(lengths) / 2:
         raise UserError(
@@ -158,8 +157,14 @@ def check_truth_seconds(
         f"{path}: the truth's times are not seconds from the start of the video. {late.sum():,} "
         f"of {len(late):,} instances lie {fact}, such as {start[row]:g} to {end[row]:g}. If they "
         f"are frames, milliseconds or minutes, give their unit, such as:"
-        + lines_to_write(_IN_FRAMES)
+        + lines_to_write(_likely_unit(end - start))
     )
+
+
+def _likely_unit(lengths: Floats) -> dict[str, object]:
+    """Only an example for a message: few instances last for a thousand frames."""
+    is_long = np.median(lengths) > 1000
+    return {"time_unit": "milliseconds"} if is_long else {"time_unit": "frames", "fps": 25}
 
 
 def _unlike_detections(
