@@ -42,9 +42,9 @@ def is_file_name(name: str) -> bool:
 
 
 def label_key(label: str) -> str:
-    """Equal for spellings that differ in case or spacing only, and for 7, 07 and 7.0."""
+    """Equal for spellings that differ in case, spacing or a full stop, and for 7, 07 and 7.0."""
     visible = _INVISIBLE.sub("", unicodedata.normalize("NFKC", label))
-    key = " ".join(visible.casefold().split())
+    key = " ".join(visible.casefold().split()).removesuffix(".")
     whole_number = re.fullmatch(r"(\d+)(?:[.,]0*)?", key)
     return (whole_number[1].lstrip("0") or "0") if whole_number else key
 
@@ -52,5 +52,5 @@ def label_key(label: str) -> str:
 @lru_cache
 def subset_role(subset: str) -> str:
     """One spelling each for training, validation and test; other names stay."""
-    subset = label_key(subset).rstrip(".")
+    subset = label_key(subset)
     return _SUBSETS.get(subset, subset)

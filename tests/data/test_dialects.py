@@ -62,6 +62,7 @@ def scored(tmp_path, cli):
         ("video,start,end,label\n,(ms),(ms),", "{v},{s}000,{e}000,{c}", ""),
         ("video,start,end,label,duration\n-,frames,frames,-,[s]", "{v},{S},{E},{c},20", "--fps 30"),
         ("video,Start,End,label,start_ms,end_ms", "{v},9:00:01,9:00:31,{c},{s}000,{e}000", ""),
+        ("video,start,end,label", "{v},{s},{e},{c}.", ""),
         ("video,start,end,label", "{v}.MTS,{s},{e},{c}", ""),
         ("video,startFrame,endFrame,label,fps", "{v},{S},{E},{c},30", ""),
         ("video,start,end,label,duration", "{v},{S},{E},{c},20", "--time-unit frames --fps 30"),

@@ -166,6 +166,13 @@ EXPORTS = {
     "ELAN, no header, many files": {
         "a.txt": table("", "M\tAnn\t{s}000\t{e}000\t{c}\t{v}.eaf\t/e/{v}.eaf")
     },
+    "ELAN, with a column of subsets": {
+        "a.txt": table(ELAN_TIERS + "\tMoves\tFile\tPart", ELAN_ROW + "\t{c}\t{v}.eaf\ttest"),
+        "dialect": {"columns": {"subset": "Part"}},
+    },
+    "a table of two annotators": {
+        "a.csv": table("video,start,end,label,coder", "{v},{s},{e},{c},P{s}")
+    },
     "ELAN, as CSV": per_video(
         ".csv", lambda video: table("", '"Moves","",{s}.0,{e}.0,"{c}"', of_video(video))
     ),
@@ -177,7 +184,7 @@ EXPORTS = {
     "ELAN, a file without the tier": MIXED_TIERS | {"dialect": {"columns": {"label": "Moves"}}},
     "ELAN, a file named like a class list": {
         "a.txt": table("", ELAN_PLAIN, ROWS[:2]),
-        "classroom.txt": table("", ELAN_PLAIN, ROWS[2:]),
+        "class_3b.txt": table("", ELAN_PLAIN, ROWS[2:]),
     },
     "ELAN, its own files": per_video(" v2.eaf", eaf),
     "VIA": {
@@ -283,6 +290,11 @@ def annotated_twice():
         ({"a.txt": TWO_TIERS}, r"are Moves, Gaze\.[^$]*--columns label=Moves"),
         ({"a.txt": TWO_TIERS, "dialect": {"columns": {"label": "Hands"}}}, "no tier .* 'Hands'"),
         ({"a.txt": PERSONS}, "are Action, Action B"),
+        ({"a.csv": "video,start,end,label,coder\na,2,6,swim,A\na,2.2,6,swim,B"}, "both mark swim"),
+        (
+            {"a.txt": MIXED_TIERS["a.txt"], "classroom.csv": "Film,Von,Bis,Art\nb,1,2,x"},
+            "among Film",
+        ),
         (MIXED_TIERS, "different tiers.* are Moves, Gaze"),
         ({"a.csv": "Time offset (s),3\n" + EXPORTS["BORIS, tabular"]["a.csv"]}, "offset of 3 s"),
         ({"a.json": {"project_name": "x", "behaviors_conf": {}}}, "a BORIS project"),
@@ -319,8 +331,8 @@ def test_each_ticked_option_is_an_instance_and_the_default_line_is_none(read):
 
 
 def test_a_class_may_be_named_like_a_companion_file(read):
-    files = {"swim.txt": "a 1 2", "Classroom.txt": "a 3 4", "readme.txt": "See the paper."}
-    assert read(files) == {"a": [(1, 2, "swim"), (3, 4, "Classroom")]}
+    files = {"swim.txt": "a 1 2", "Classify.txt": "a 3 4", "readme.txt": "See the paper."}
+    assert read(files) == {"a": [(1, 2, "swim"), (3, 4, "Classify")]}
 
 
 def test_multithumos_loads_as_published(own):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_text
+from fpad_bench.common.progress import note
 from fpad_bench.data.annotations.exports import xml_export
 from fpad_bench.data.annotations.json_files import parse_json
 from fpad_bench.data.annotations.parsed import Parsed
@@ -17,7 +18,9 @@ from fpad_bench.data.tables.sheet import WORKBOOK_SUFFIXES, refuse_workbook
 _SUFFIXES = (".json", ".csv", ".tsv", ".txt")
 _XML_SUFFIXES = (".eaf", ".xml")
 _README = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
-_COMPANION = re.compile(r"readme|licen[cs]e|class|categor|action_name|missing|mapping", re.I)
+_COMPANION = re.compile(
+    r"readme|licen[cs]e|class(?!room)|categor|action_name|missing|mapping", re.I
+)
 # What EPIC-Kitchens and Charades ship beside their annotations.
 _OTHER_TASKS = re.compile(
     r"(UDA|retrieval)_annotations|test_submission_|Extension_Participants"
@@ -55,10 +58,12 @@ def parse_files(path: Path, dialect: Dialect) -> dict[Path, Parsed]:
         except NoTableError:
             if not _COMPANION.search(file.name):
                 raise
+            if _holds_times(file):
+                note(f"{file}: left out, since its columns are not those of instances.")
     # Beside a table that was exported from them, the tool's own files are not needed.
     if not any(video.instances for each in parsed.values() for video in each.videos):
         parsed |= {file: _parse(file, dialect) for file in documents}
-    # Classroom.txt is a class among other class files; alone, it is a list with two numbers a row.
+    # Classify.txt is a class among other class files; alone, it is a list with two numbers a row.
     classes = [file for file, each in parsed.items() if each.one_class]
     homes = {file.parent for file in classes if not _has_odd_name(file)}
     return {f: each for f, each in parsed.items() if not each.one_class or f.parent in homes}
@@ -86,9 +91,11 @@ def _has_odd_name(path: Path) -> bool:
 
 
 def _is_companion_text(path: Path) -> bool:
-    """Its name is not enough, for classroom_3.txt may well be a video's annotations."""
-    if not _has_odd_name(path) or _README.search(path.name):
-        return _has_odd_name(path)
+    """Its name is not enough, for class_3b.txt may well be a video's annotations."""
+    return _has_odd_name(path) and (bool(_README.search(path.name)) or not _holds_times(path))
+
+
+def _holds_times(path: Path) -> bool:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         lines = [line for line in file.read(10_000).splitlines() if line.strip()]
-    return 2 * sum(bool(_TWO_TIMES.search(line)) for line in lines) < max(len(lines), 1)
+    return 2 * sum(bool(_TWO_TIMES.search(line)) for line in lines) >= max(len(lines), 1)

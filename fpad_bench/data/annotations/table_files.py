@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from fpad_bench.data.names import SUBSET_ROLES, canonical_id, subset_role
 from fpad_bench.data.records import Instance, Video
 from fpad_bench.data.tables.header import NoTableError, parse_sheet
 from fpad_bench.data.tables.table import MISSING, Floats, Table
+from fpad_bench.metrics.segments import tiou
 
 #: THUMOS14's name for the file of one class and subset.
 CLASS_FILE = re.compile(r"(.+)_(?:val|test)\.txt", re.IGNORECASE)
@@ -105,6 +107,8 @@ def _parsed(table: Table, label: str | None = None) -> Parsed:
                     f"{table.sheet.place(row)}: needs a label, and finite numbers as start and "
                     "end. Complete the row, or delete it."
                 )
+        if "annotator" in table.columns:
+            _refuse_double_coding(table, ids, labels, starts, ends)
 
     subsets = [name.lower() or None for name in table.texts("subset", optional=True)]
     subset = _per_video(table, ids, "subset", subsets)
@@ -122,6 +126,22 @@ def _parsed(table: Table, label: str | None = None) -> Parsed:
     if about_videos:
         return Parsed(videos, "seconds", duration_unit or "seconds", roles=table.given)
     return Parsed(videos, table.time_unit, duration_unit, roles=table.given)
+
+
+def _refuse_double_coding(
+    table: Table, ids: list[str], labels: list[str], starts: Floats, ends: Floats
+) -> None:
+    """One detection can match only one of two people's copies of an instance."""
+    people = table.texts("annotator", optional=True)
+    rows = sorted(zip(ids, labels, starts, ends, people, strict=True))
+    for (video, label, start, end, person), other in pairwise(rows):
+        is_copy = other[:2] == (video, label) and tiou(start, end, *other[2:4]) > 0.5
+        if is_copy and person != other[4]:
+            raise UserError(
+                f"{table.path}: {person!r} and {other[4]!r} both mark {label} at {start:g} in "
+                f"{video}. Keep one person's rows for each video or, if both are instances, "
+                f"remove the column {table.heading('annotator')!r}."
+            )
 
 
 def _are_lengths(durations: Floats, starts: Floats, ends: Floats) -> bool:

@@ -52,6 +52,7 @@ _HEADINGS = {
     "duration": [f"videoduration{_IN_SECONDS}", f"duration{_IN_SECONDS}", "seconds"],
     "fps": ["rfps", "fps|framerate"],
     "frames": ["(num|total)?frames?|framecount", "count"],
+    "annotator": ["(annotator|coder|rater|labell?er|observer)(id|name)?"],
     "feature_frames": ["featureframes?"],
 }
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 _TIME_HEADING = re.compile(r"(begintime|endtime|duration)(hhmmssms|ssmsec|msec|pal\w*|ntsc)")
+_OWN_ROLES = {"video", "start", "end", "length"}
 _FORMS = ("ssmsec", "hhmmssms", "msec")
 _TIME = re.compile(r"\d+(:\d\d){0,3}([.,]\d+)?")
 # Tier, participant, and at least a begin and an end before the value.
@@ -24,12 +25,14 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
     """Exported with a separate column for each tier."""
     words = {word_of(heading): heading for heading in sheet.header}
     forms = [f for f in _FORMS if f"begintime{f}" in words and f"endtime{f}" in words]
-    if not forms or dialect.columns.keys() - {"label"}:
+    if not forms or dialect.columns.keys() & _OWN_ROLES:
         return None
     start, end = words[f"begintime{forms[0]}"], words[f"endtime{forms[0]}"]
     roles = candidates(sheet.header)
     video = sheet.header[roles["video"][0]] if "video" in roles else words.get("filepath")
     facts = [sheet.header[roles[role][0]] for role in ("subset", "fps") if role in roles]
+    given = (word_of(str(name)) for role, name in dialect.columns.items() if role != "label")
+    facts += [words[word] for word in given if word in words]
     tiers = [
         heading
         for word, heading in words.items()
@@ -57,7 +60,7 @@ def without_header(path: Path, text: str, dialect: Dialect) -> Export | None:
     lines = enumerate(split_lines(text), 1)
     rows = [(n, line) for n, line in lines if line.strip() and not line.startswith(("#", '"#'))]
     first = _HEADERLESS_ROW.match(rows[0][1]) if rows else None
-    if not first or dialect.columns.keys() - {"label"}:
+    if not first or dialect.columns.keys() & _OWN_ROLES:
         return None
     spans = []
     for number, line in rows:
