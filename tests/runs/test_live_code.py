@@ -11,6 +11,7 @@ import pytest
 from fpad_bench import Method, MethodSettings, UserError, load_results, run, sweep
 from fpad_bench.methods.registry import BUILT_IN, find_method
 from fpad_bench.runs.code_hash import code_of
+from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
 from tests.runs.test_what_was_run import learned, project, save  # noqa: F401
 
@@ -88,16 +89,18 @@ def test_what_a_script_varies_makes_another_entry(tiny, unedited, change):
     assert as_script(tiny)[0].entry != as_script(tiny, change=change)[0].entry
 
 
-def test_a_seed_that_the_method_reads_from_a_variable_is_part_of_its_model(unedited):
+def test_shots_in_a_variable_make_another_model_but_no_other_entry(tiny, unedited):
     Path("mine.py").write_text(
         "import fpad_bench\nSHOTS = 1\nclass Mine(fpad_bench.Method):\n"
         "  def detect(self, task): return SHOTS"
     )
     module = importlib.import_module("mine")
-    first = code_of(module.Mine)
+    spec = RunSpec.from_arguments(tiny | {"model": module.Mine})
+    first = prepare(spec)
     module.SHOTS = 5
-    second = code_of(module.Mine)
-    assert (first.hash == second.hash, first.exact == second.exact) == (True, False)
+    second = prepare(spec)
+    assert first.submission.method == second.submission.method
+    assert first.model_id != second.model_id
 
 
 def test_a_notebook_class_with_a_reloaded_helper_is_another_entry(tiny):
@@ -121,6 +124,12 @@ def test_runs_that_read_different_files_are_not_averaged(tiny, unedited, declare
         load_results(tiny["out"])
     assert learned(run("mine:Mine", **tiny).path) == 9
     assert load_results(tiny["out"]).entry.nunique() == 1
+
+
+def test_features_are_not_among_the_files_of_a_method(tiny, monkeypatch):
+    monkeypatch.setattr("fpad_bench.data.features.store.CACHE_BYTES", 0)
+    reads = type("Reads", (Method,), {"detect": lambda _, t: [(0, len(t.query.features), 0, 1)]})
+    assert run(reads, **tiny).result.files_read == {}
 
 
 def test_a_sweep_keeps_no_run_that_is_damaged_or_whose_file_has_changed(tiny):

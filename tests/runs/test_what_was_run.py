@@ -71,6 +71,7 @@ def test_code_that_was_fixed_after_its_import_leaves_no_stale_model(tiny, fix, c
     old, path = run(method, **tiny)
     assert learned(path) == 2
     assert "may have changed since Python read it" in capsys.readouterr().err
+    assert not list(Path("cache").rglob("*.safetensors"))
     new, end = in_a_new_process(tiny)
     assert end == 5
     assert new["method"]["code_hash"] != old.method.code_hash

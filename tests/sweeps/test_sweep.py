@@ -7,8 +7,10 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 from filelock import FileLock
 
@@ -92,17 +94,18 @@ def test_it_resumes_after_a_kill_and_leaves_no_process_behind(plan):
     assert [one.status for one in sweep(path)] == ["kept", "done"]
 
 
-@pytest.mark.skipif(os.name != "posix", reason="sends Ctrl-C to a process group")
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 def test_ctrl_c_ends_it_without_a_traceback(plan):
     Path("stall").touch()
     words = [sys.executable, "-m", "fpad_bench", "sweep", plan(f'methods = "{STALLING}"')]
-    as_in_a_terminal = {
-        "start_new_session": True,
-        "preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    }
-    with subprocess.Popen(words, stderr=subprocess.PIPE, **as_in_a_terminal) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(words, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
         stalled_parent()
-        os.killpg(process.pid, signal.SIGINT)
+        # The worker may get the signal first.
+        for child in psutil.Process(process.pid).children():
+            child.send_signal(signal.SIGINT)
+        time.sleep(0.5)
+        process.send_signal(signal.SIGINT)
         assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 130
     FileLock("alive.lock").acquire(timeout=60)
