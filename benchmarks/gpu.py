@@ -25,7 +25,7 @@ from fpad_bench.backbones.base import Backbone
 from fpad_bench.backbones.c3d import C3D, LAYERS, SPORTS1M_FRAMING
 from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.backbones.devices import pick_device, repeatable
-from fpad_bench.backbones.feeding import DECODERS_VARIABLE
+from fpad_bench.backbones.feeding import DECODERS_VARIABLE, decoder_count
 from fpad_bench.common.files import write_json
 from fpad_bench.methods.fpad.method import FPAD
 from fpad_bench.methods.method import Setup
@@ -157,6 +157,10 @@ def compare_c3d(bench: Bench, training: bool, target: float) -> None:
         work = (lambda: forward().square().mean().backward()) if training else forward
         return 1000 * bench.seconds(work, scale.repeats, warm_up=2)
 
+    def outcome() -> torch.Tensor:
+        output, weight = model.conv5b(frames), model.convolutions["conv1"].weight
+        return torch.autograd.grad(output.square().mean(), weight)[0] if training else output
+
     with torch.inference_mode(not training):
         baseline = milliseconds(lambda: plain(pixels))
         print(f"float32 eager: {baseline:.1f} ms")
@@ -166,10 +170,15 @@ def compare_c3d(bench: Bench, training: bool, target: float) -> None:
                 first = bench.seconds(lambda: model.conv5b(frames))
                 ours = milliseconds(lambda: model.conv5b(frames))
                 error = (model.conv5b(frames).detach() - exact).norm() / exact.norm()
+                twice = outcome(), outcome()
             print(
                 f"{name}: {ours:.1f} ms, {baseline / ours:.2f} times as fast (target {target}); "
-                f"first call {first:.1f} s; error {error:.1e} (tolerance {TOLERANCE})"
+                f"first call {first:.1f} s; error {error:.1e} (tolerance {TOLERANCE}); "
+                f"repeats exactly: {torch.equal(*twice)}"
             )
+        with torch.backends.cudnn.flags(enabled=True, benchmark=True):
+            tuned = milliseconds(lambda: model.conv5b(frames))
+        print(f"for comparison, with kernels that are timed and need not repeat: {tuned:.1f} ms")
 
 
 class Free(Backbone):
@@ -205,7 +214,9 @@ def decoding(bench: Bench) -> None:
 def extraction(bench: Bench) -> None:
     frames = len(bench.videos) * bench.scale.seconds * FPS
     options = {"data": bench.root, "device": str(bench.device)}
-    seconds = bench.seconds(lambda: extract("made", bench.scale.backbone, **options))
+    began = bench.clock()
+    assert extract("made", bench.scale.backbone, **options).written == len(bench.videos)
+    seconds = bench.clock() - began
     print(f"{frames / seconds:,.0f} frames a second, with all set-up (target 20,000)")
 
 
@@ -276,6 +287,7 @@ def main() -> None:
         parser.error(f"no target {min(unknown)}")
     device = pick_device(args.device)
     print(torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU", torch.__version__)
+    print(f"{os.cpu_count()} cores, {decoder_count(device, 10**6)} decoders")
     with tempfile.TemporaryDirectory() as root:
         os.environ["FPAD_BENCH_CACHE"] = str(Path(root, "cache"))
         bench = Bench(TINY if args.tiny else FULL, device, Path(root))

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn import functional
 
+from fpad_bench.backbones.devices import seeded
+
 Rows = NDArray[np.float32]
 _HIDDEN, _DROPOUT = 256, 0.3
 _ROWS_PER_CLASS = 32
@@ -28,8 +30,7 @@ def pretrain_adapter(classes: Sequence[Rows], seed: int, steps: int) -> Callable
     examples = [torch.from_numpy(rows) for rows in classes]
     labels = torch.arange(len(classes)).repeat_interleave(_ROWS_PER_CLASS)
     width = classes[0].shape[1]
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         correction = nn.Sequential(
             nn.Linear(width, _HIDDEN), nn.ReLU(), nn.Dropout(_DROPOUT), nn.Linear(_HIDDEN, width)
         )

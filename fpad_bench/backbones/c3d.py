@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from fpad_bench.backbones.base import Backbone
-from fpad_bench.backbones.devices import fast_dtype
+from fpad_bench.backbones.devices import fast_dtype, seeded
 from fpad_bench.common.progress import note
 from fpad_bench.data.video.frames import Framing
 
@@ -127,11 +127,7 @@ def gpu_convolutions(model: C3D, frames: Tensor, dtype: torch.dtype) -> Tensor:
 
 @cache
 def compiled_convolutions() -> Callable[[C3D, Tensor, torch.dtype], Tensor]:
-    from torch._inductor import list_options
-
-    # Otherwise the order of a sum is chosen by timing, and differs from run to run.
-    options: Any = {"deterministic": True} if "deterministic" in list_options() else None
-    return torch.compile(gpu_convolutions, dynamic=False, options=options)
+    return torch.compile(gpu_convolutions, dynamic=False)
 
 
 def _over_stacked_frames(x: Tensor, weight: Tensor) -> Tensor:
@@ -164,6 +160,5 @@ def pool_space(conv5b: Tensor) -> Tensor:
 
 def random_c3d(width: float) -> C3D:
     """The same random weights every time, so that its features can be extracted in parts."""
-    with torch.random.fork_rng([]):
-        torch.manual_seed(0)
+    with seeded(0):
         return C3D(width)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -48,18 +49,32 @@ def repeatable(device: torch.device) -> Iterator[None]:
     if device.type != "cuda":
         yield
         return
-    cudnn, memory = torch.backends.cudnn, torch.utils.deterministic
-    flags = cudnn.benchmark, cudnn.deterministic, memory.fill_uninitialized_memory  # type: ignore[attr-defined]
+    cudnn: Any = torch.backends.cudnn
+    memory: Any = torch.utils.deterministic
+    flags = cudnn.benchmark, memory.fill_uninitialized_memory
     was_on = torch.are_deterministic_algorithms_enabled()
     warned_only = torch.is_deterministic_algorithms_warn_only_enabled()
-    cudnn.benchmark, cudnn.deterministic, memory.fill_uninitialized_memory = False, True, False  # type: ignore[attr-defined]
+    cudnn.benchmark = memory.fill_uninitialized_memory = False
+    # This holds for cuDNN and torch.compile too.
     torch.use_deterministic_algorithms(True, warn_only=True)
     try:
         with made_current(device):
             yield
     finally:
-        cudnn.benchmark, cudnn.deterministic, memory.fill_uninitialized_memory = flags  # type: ignore[attr-defined]
+        cudnn.benchmark, memory.fill_uninitialized_memory = flags
         torch.use_deterministic_algorithms(was_on, warn_only=warned_only)
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device | None = None) -> Iterator[None]:
+    """Seed the CPU and `device` for the block. `torch.manual_seed` would reseed all GPUs too."""
+    gpus = [device] if device and device.type == "cuda" else []
+    with torch.random.fork_rng(gpus):
+        torch.default_generator.manual_seed(seed)
+        for gpu in gpus:
+            with made_current(gpu):
+                torch.cuda.manual_seed(seed)
+        yield
 
 
 class Download:

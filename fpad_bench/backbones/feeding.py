@@ -1,5 +1,6 @@
 """The one way that frames reach a network: decoded ahead of it, in worker processes."""
 
+import gc
 import multiprocessing
 import os
 import shutil
@@ -59,7 +60,12 @@ def feed(
             # Otherwise the loader would draw from the generator that training uses.
             generator=torch.Generator(),
         )
-        coming = iter(loader)
+        # A forked worker that collected our garbage would free CUDA's objects, and crash.
+        gc.freeze()
+        try:
+            coming = iter(loader)
+        finally:
+            gc.unfreeze()
     try:
         for loaded in coming:
             if isinstance(loaded, UserError):
@@ -82,13 +88,13 @@ def decoder_count(device: torch.device, items: int) -> int:
     else:
         count = min(cores - 1, _MOST_DECODERS)
     # A daemonic process, such as one of multiprocessing.Pool's, may start no others.
-    count = 0 if multiprocessing.current_process().daemon else min(count, items - 1)
-    if count > 0 and _SHARED_MEMORY.is_dir():
+    count = 0 if items < 2 or multiprocessing.current_process().daemon else min(count, items)
+    if count and _SHARED_MEMORY.is_dir():
         room = shutil.disk_usage(_SHARED_MEMORY).free // ((_AHEAD + 1) * _PIECE_BYTES)
         if room < count and device.type != "cpu":
             note(f"{_SHARED_MEMORY} has room for {room} of {count} decoders. Make it larger.")
         count = min(count, room)
-    return max(count, 0)
+    return count
 
 
 class _Reads(Dataset[Any]):

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from fpad_bench.backbones.c3d import C3D, LAYERS, pool_space
 from fpad_bench.backbones.checkpoints import save_c3d
+from fpad_bench.backbones.devices import seeded
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import key
 from fpad_bench.common.progress import with_progress
@@ -43,8 +44,7 @@ def pretrain_c3d(classes: Sequence[str], out: str | Path, seed: int = 0, steps: 
     random = np.random.default_rng(key("toy pretraining", seed))
     labels = torch.arange(steps * _BATCH // _VIEWS_OF_A_CLIP) % (len(names) + 1)
     clips = torch.from_numpy(np.stack([_clip(names[n : n + 1], random) for n in labels.tolist()]))
-    with torch.random.fork_rng([]):
-        torch.manual_seed(seed)
+    with seeded(seed):
         side = SIDE // _SHRINK
         model = C3D(_WIDTH, Framing(side, side, side), FPS)
         accuracy = _train(model, clips, labels, steps)

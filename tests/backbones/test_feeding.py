@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import subprocess
@@ -55,6 +56,23 @@ def test_workers_stay_a_few_items_ahead_and_end_with_an_error(tmp_path):
     assert len(list(tmp_path.iterdir())) <= 4 + 2 * 2
 
 
+def test_a_worker_frees_none_of_its_parents_objects(tmp_path):
+    class Garbage:
+        def __del__(self):
+            (tmp_path / str(os.getpid())).touch()
+
+    gc.disable()
+    try:
+        cycle = Garbage()
+        cycle.own = cycle
+        del cycle
+        list(feed(lambda _: gc.collect(), range(2), CPU))
+    finally:
+        gc.enable()
+    gc.collect()
+    assert [path.name for path in tmp_path.iterdir()] == [str(os.getpid())]
+
+
 def test_spawned_workers_need_no_main_guard(tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     environment = os.environ | {"PYTHONPATH": str(Path(feeding.__file__).parents[2])}
@@ -73,7 +91,7 @@ def test_how_many_decoders(monkeypatch, tmp_path):
     with pytest.raises(UserError, match="must be a number"):
         decoder_count(CPU, 99)
     monkeypatch.delenv("FPAD_BENCH_DECODERS")
-    assert [decoder_count(GPU, items) for items in (0, 1, 99)] == [0, 0, 15]
+    assert [decoder_count(GPU, items) for items in (0, 1, 5, 99)] == [0, 0, 5, 15]
     assert [decoder_count(CPU, items) for items in (9, 99)] == [0, 4]
     with monkeypatch.context() as patch:
         patch.setattr(feeding, "_SHARED_MEMORY", tmp_path)

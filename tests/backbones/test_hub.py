@@ -124,7 +124,7 @@ def saved(kind, folder):
 @pytest.mark.parametrize("kind", MODELS)
 def test_features_are_those_of_the_model_with_its_own_processor(kind, root):
     model, processor = saved(kind, root / "model")
-    result = extract("own", root / "model", data=root)
+    result = extract("own", root / "model", data=root, device="cpu")
     card, row = result.card, np.load(f"{result.folder}/one.npy")[1]
     with av.open(root / "own/videos/one.mp4") as video:
         frames = [frame.to_ndarray(format="rgb24") for frame in video.decode()]

@@ -16,7 +16,7 @@ from fpad_bench.data.video.files import find_videos
 from fpad_bench.data.video.frames import Framing, frame_times, read_frames, video_duration
 
 SMALL = Framing(16, side=16)
-CODECS = {".avi": "mpeg4", ".wmv": "wmv2", ".mpg": "mpeg2video"}
+CODECS = {".avi": "mpeg4", ".wmv": "wmv2", ".mpg": "mpeg2video", ".m2v": "mpeg2video"}
 PLAIN = ("libx264", {"bf": "0"})
 B_FRAMES = {"bf": "2", "b_strategy": "0", "x264-params": "b-adapt=0:scenecut=0"}
 
@@ -55,6 +55,8 @@ def write(path, frames, milliseconds=None, matrix=None, options=None, codec=None
         *((one, None) for one in (".mp4", ".mkv", ".avi", ".mov", ".flv", ".wmv", ".mpg", ".h264")),
         *((one, ("libx264", B_FRAMES)) for one in (".mp4", ".avi", ".ts")),
         (".avi", ("mpeg4", B_FRAMES)),
+        (".m2v", None),
+        (".ts", ("mpeg4", {"sc_threshold": "1000000000"})),
     ],
 )
 def test_frames_come_by_time_from_any_start(tmp_path, suffix, codec):
@@ -65,6 +67,49 @@ def test_frames_come_by_time_from_any_start(tmp_path, suffix, codec):
         times = frame_times(first / 10, first / 10 + 0.2, 20)
         assert numbers(read_frames(path, times, SMALL)) == [first, first, first + 1, first + 1]
     assert numbers(read_frames(path, [9], SMALL)) == [39]
+
+
+def test_a_picture_that_is_renewed_in_parts_is_whole_after_a_seek(tmp_path):
+    texture = np.random.default_rng(0).integers(256, size=(4, 32, 3), dtype=np.uint8)
+    frames = [np.roll(texture.repeat(8, 0).repeat(4, 1), index, 1) for index in range(40)]
+    codec = "libx264", {"bf": "0", "x264-params": "intra-refresh=1:scenecut=0"}
+    path, times = write(tmp_path / "stream.mp4", frames, codec=codec), frame_times(0, 4, 10)
+    alone = [read_frames(path, [time], Framing(32))[0] for time in times]
+    assert np.array_equal(alone, read_frames(path, times, Framing(32)))
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+@pytest.mark.parametrize("count", [0, 20])
+def test_cover_art_is_not_the_video(tmp_path, suffix, count):
+    """With no frames, the file is a song."""
+    kinds = av.stream.Disposition
+    with av.open(str(path := tmp_path / f"a{suffix if count else '.mp4'}"), "w") as container:
+        cover = container.add_stream("mjpeg", 10, width=256, height=256, pix_fmt="yuvj420p")
+        cover.disposition = (kinds.default if count else kinds.attached_pic).value
+        if count:
+            stream = container.add_stream("libx264", 10, width=48, height=32)
+            frames = [av.VideoFrame.from_ndarray(grey(index), "rgb24") for index in range(count)]
+        else:
+            stream = container.add_stream("aac", 8000, layout="mono")
+            frames = [av.AudioFrame.from_ndarray(np.zeros((1, 8000), "f4"), "fltp", "mono")]
+            frames[0].sample_rate = 8000
+        container.mux(cover.encode(av.VideoFrame.from_ndarray(grey(40), "rgb24")))
+        for frame in [*frames, None]:
+            container.mux(stream.encode(frame))
+    if count:
+        assert (video_duration(path), numbers(read_frames(path, [1], SMALL))) == (2, [10])
+    else:
+        with pytest.raises(UserError, match="no moving picture"):
+            video_duration(path)
+
+
+def test_an_flv_that_is_cut_off_between_two_frames(tmp_path):
+    path = write(tmp_path / "a.flv", [grey(index) for index in range(40)], codec=PLAIN)
+    with av.open(path) as container:
+        middle = list(container.demux())[20].pos
+    path.write_bytes(path.read_bytes()[:middle])
+    with pytest.raises(UserError, match=r"stops at 2\.0 s"):
+        video_duration(path)
 
 
 def test_variable_frame_rate(tmp_path):

@@ -56,7 +56,7 @@ def test_each_loss_reaches_every_layer_of_the_trunk(loss, job, options):
 # The operations that torch.use_deterministic_algorithms lists as having no such CUDA kernel.
 UNREPEATABLE = re.compile(
     r"(max_pool3d|avg_pool3d|adaptive_|reflection_pad|upsample_(bi|tri)?(linear|cubic)|grid_sampl)"
-    r".*backward|nll_loss2d|histc|bincount|^put|median|max_unpool"
+    r".*backward|nll_loss2d|histc|bincount|^put|median|max_unpool|cumsum"
 )
 WAITING = re.compile(r"_local_scalar_dense|nonzero|masked_select|unique")
 

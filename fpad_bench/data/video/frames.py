@@ -1,6 +1,5 @@
 """Frames by timestamp, as a player shows them, decoded one at a time."""
 
-import itertools
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -21,7 +20,7 @@ from fpad_bench.data.video.container import (
 )
 from fpad_bench.data.video.framing import Framer, Frames, Framing
 
-__all__ = ["Frames", "Framing", "frame_times", "read_frames", "stream_frames", "video_duration"]
+__all__ = ["Frames", "Framing", "frame_times", "read_frames", "video_duration"]
 
 # Containers round timestamps, Matroska to the millisecond.
 _ROUNDING = 1e-3
@@ -39,30 +38,18 @@ def frame_times(start: float, end: float, fps: float) -> NDArray[np.float64]:
 def read_frames(
     path: Path, times: Iterable[float], framing: Framing, resample: int | None = None
 ) -> Frames:
-    """`stream_frames` as one array: time × row × column × RGB."""
-    ticks = np.fromiter(times, float).tolist()
-    pictures = stream_frames(path, ticks, framing, resample)
-    first = next(pictures)
-    frames = np.empty((len(ticks), *first.shape), np.uint8)
-    for index, picture in enumerate(itertools.chain([first], pictures)):
-        frames[index] = picture
-    return frames
-
-
-def stream_frames(
-    path: Path, times: Iterable[float], framing: Framing, resample: int | None = None
-) -> Iterator[Frames]:
     """The picture that a player shows at each of the rising `times`; past the end, the last.
 
-    `resample` is the Pillow filter that scales it. Without one the decoder does, which is quicker.
+    The result is time × row × column × RGB. `resample` is the Pillow filter that scales it.
+    Without one the decoder does, which is quicker.
     """
-    ticks = iter(times)
-    first = next(ticks)
-    frames = _timed_frames(path, first)
+    ticks = np.fromiter(times, float).tolist()
+    frames = _timed_frames(path, ticks[0])
     _, shown, pixel_aspect = next(frames)
     framed = Framer(path, shown, pixel_aspect, framing, resample)
+    pictures = np.empty((len(ticks), *framed.shape, 3), np.uint8)
     coming, picture = next(frames, None), None
-    for time in itertools.chain([first], ticks):
+    for index, time in enumerate(ticks):
         while coming and coming[0] <= time + _ROUNDING:
             shown, picture = coming[1], None
             coming = next(frames, None)
@@ -70,7 +57,8 @@ def stream_frames(
             if shown.is_corrupt:
                 raise damaged(path, f"the frame at {time:.1f} s is corrupt")
             picture = framed(shown)
-        yield picture
+        pictures[index] = picture
+    return pictures
 
 
 def _timed_frames(path: Path, start: float) -> Iterator[tuple[float, av.VideoFrame, float]]:

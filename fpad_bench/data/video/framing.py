@@ -58,6 +58,7 @@ class Framer:
             # The decoder's sizes are rounded, and an image processor's rounded down.
             height, width = (round(one) if resample is None else int(one + 1e-9) for one in scaled)
         self._height, self._width = (width, height) if self._is_sideways else (height, width)
+        self.shape = (side, side) if side else (height, width)
         starts = ((edge - side) // 2 for edge in (height, width))
         self._crop = tuple(slice(start, start + side) for start in starts) if side else ()
 

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from fpad_bench.backbones.devices import pick_device, repeatable
+from fpad_bench.backbones.devices import pick_device, repeatable, seeded
 from fpad_bench.backbones.feeding import feed
 from fpad_bench.common.progress import with_progress
 from fpad_bench.methods.method import Method, Setup, State
@@ -52,10 +52,8 @@ class LearnedMethod(Method):
         raise NotImplementedError
 
     def train(self, data: TrainingSet) -> None:
-        gpus = [self.device] if self.device.type == "cuda" else []
-        with self._computing(), torch.random.fork_rng(gpus), ExitStack() as stack:
+        with self._computing(), seeded(data.seed, self.device), ExitStack() as stack:
             self._initialise(data.seed)
-            torch.manual_seed(data.seed)
             data = self.trunk.fit(data)
             self.network.train()
             optimiser, log = self._optimiser(), TrainingLog(self.setup.log, self.settings.steps)
@@ -118,8 +116,7 @@ class LearnedMethod(Method):
             yield
 
     def _initialise(self, seed: int) -> None:
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(seed)
+        with seeded(seed):
             self.trunk = self._trunk()
             self.heads: Any = self.build(self.trunk)
         is_small = not isinstance(self.trunk, VideoTrunk) or self.trunk.c3d.is_small
@@ -167,7 +164,8 @@ class LearnedMethod(Method):
     @contextmanager
     def _computing(self) -> Iterator[None]:
         before = torch.get_num_threads()
-        torch.set_num_threads(self.trunk.threads or before)
+        # Beside a GPU, the other cores are the decoders'.
+        torch.set_num_threads(1 if self.device.type == "cuda" else self.trunk.threads or before)
         try:
             with repeatable(self.device):
                 yield
