@@ -130,8 +130,9 @@ def _imported(
     if lacking := [one for one in classes.in_one_subset() if one in novel]:
         note(f"{name}: runs will fail, for the training or test videos lack {examples(lacking)}.")
     broken = broken_ties(classes.ties, base, novel)
-    for pair in broken:
-        note("{} breaks a tie: base {} shares its videos with novel {}.".format(name, *pair))
+    if broken:
+        pairs = (f"base {one} shares its videos with novel {other}" for one, other in broken)
+        note(f"{name} breaks a tie: {examples(pairs, 3)}.")
     accepted = [] if ties else broken
     recipe = Recipe("imported", 0, len(novel), unused=unused, broken_ties=accepted, source=source)
     split = Split(dataset=classes.dataset, name=name, base=base, novel=novel, recipe=recipe)

@@ -26,8 +26,9 @@ def why_impossible(classes: Classes, recipe: Recipe, control: Control) -> str:
     if recipe.ties and is_possible(classes.names, replace(recipe, ties=[])):
         mends.append("--no-ties, which lets classes that share their videos be parted")
     if not recipe.level:
-        rule = f"avoids {examples(recipe.avoided)}" if recipe.avoided else "keeps its ties"
-        return f"{wanted} {rule}. Possible: {'; '.join(mends) or 'no other size'}."
+        rules = ["keeps its ties"] if recipe.ties else []
+        rules += [f"avoids {examples(recipe.avoided)}"] if recipe.avoided else []
+        return f"{wanted} {' and '.join(rules)}. Possible: {'; '.join(mends) or 'no other size'}."
     if recipe.level == "strict":
         direct = _sizes(classes, control.applied(recipe, classes, "direct"))
         if looser := [size for size in direct if size <= recipe.novel and size not in possible]:
