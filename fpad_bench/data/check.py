@@ -58,7 +58,8 @@ def check_data(
     sources: list[str | Path | None] = [features] if features else [*feature_names(loaded)]
     if not sources and any((loaded.folder / "features").glob("[!.]*")):
         sources = [None]
-    files = {canonical_id(path.name) for path in videos_in(loaded.folder / "videos")}
+    paths = videos_in(loaded.folder / "videos")
+    files = {canonical_id(name) for path in paths for name in (path.name, path.stem)}
     present = sum(find_id(video_id, files) is not None for video_id in ids)
     return DataCheck(
         dataset=loaded.name,
