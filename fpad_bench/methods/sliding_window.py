@@ -63,7 +63,7 @@ class SlidingWindow(Method):
         last = first + widths.ravel()[kind]
         label, scale = np.divmod(kind, len(scales))
 
-        cosines = {}
+        cosines: dict[int, Features] = {}
         for width, hop in set(zip(widths.ravel().tolist(), hops.tolist(), strict=True)):
             kinds = np.flatnonzero(widths == width)
             rows = _window_cosines(query.sums, width, hop, classes[kinds // len(scales)])

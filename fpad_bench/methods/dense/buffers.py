@@ -115,4 +115,4 @@ def targets_of(instances: Floats, cells: int) -> tuple[NDArray, NDArray]:
     marks = np.stack([holds, abs(to_start) < near, abs(to_end) < near], axis=1).any(axis=2)
     shortest = np.arange(cells), np.where(holds, length, np.inf).argmin(axis=1)
     reach = np.column_stack([to_start[shortest], to_end[shortest]])
-    return marks.astype(np.float32), reach.astype(np.float32)
+    return np.asarray(marks, np.float32), np.asarray(reach, np.float32)

@@ -30,7 +30,7 @@ from fpad_bench.protocol.views import Clip, Features, Task, TrainingSet
 _CLASS_WHITENING_FLOOR = 0.2
 _VIDEOS_FOR_WHITENING = 200
 _CELLS_FOR_WHITENING = 256
-# A class's usual length is a compromise, in which the other classes count as this many supports.
+# In a class's expected length, the mean of all classes counts as this many supports.
 _PRIOR_SHOTS = 2 / 3
 
 

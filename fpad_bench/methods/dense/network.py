@@ -67,7 +67,8 @@ class Locator(nn.Module):
             standard = own * (_mean(own**2, real) + 1e-4).rsqrt()
             hidden = hidden + self.second_look(torch.stack([standard, 4 * own], 3).flatten(2))
         outputs = self.outputs(self.second(hidden).relu()).unflatten(2, (-1, 3))
-        reach = outputs[..., 1:].clamp(max=_MOST_LOG_REACH).exp() * expected[..., None] / 2
+        log_reach = outputs[..., 1:].clamp(-_MOST_LOG_REACH, _MOST_LOG_REACH)
+        reach = log_reach.exp() * expected[..., None] / 2
         return Located(marks.unflatten(2, (-1, 3)), outputs[..., 0], reach)
 
 
