@@ -53,7 +53,7 @@ class FeatureEncoder(WhitenedTrunk):
 
     def cells(self, maps: Tensor) -> Tensor:
         """Each channel and its negative: whitening gives signs, and a maximum sees only one."""
-        return torch.cat([maps, -maps], dim=1).transpose(1, 2)
+        return torch.cat([maps.mT, -maps.mT], dim=2)
 
     def embed(self, pooled: Tensor) -> Tensor:
         """fc6 has no pretrained weights here, so it starts by joining each channel's two signs."""

@@ -49,10 +49,14 @@ def max_over(cells: Tensor, segments: Tensor) -> Tensor:
     first = segments[..., 0].floor().long().clamp(0, count - 1)
     length = (segments[..., 1].ceil().long().clamp(max=count) - first).clamp(min=1)
     # Level k holds the maxima over 2**k cells; two of those cover any range.
-    levels = [cells]
-    for reach in (2**k for k in range(count.bit_length() - 1)):
-        levels.append(levels[-1].maximum(F.pad(levels[-1][:, reach:], (0, 0, 0, reach))))
-    table = torch.stack(levels).view(-1, width)
     level = (length + 0.5).log2().long()
-    rows = (level * batch + torch.arange(batch, device=cells.device)[:, None]) * count + first
+    # On a GPU, building every level is quicker than waiting to learn which are needed.
+    deepest = int(level.max()) if cells.device.type == "cpu" else count.bit_length() - 1
+    levels = [cells.contiguous()]
+    for reach in (2**k for k in range(deepest)):
+        levels.append(levels[-1][:, :-reach].maximum(levels[-1][:, reach:]))
+    table = torch.cat(levels, dim=1)
+    rows = level * (count + 1) - 2**level + 1 + first
+    rows = rows + torch.arange(batch, device=cells.device)[:, None] * table.shape[1]
+    table = table.view(-1, width)
     return F.embedding(rows, table).maximum(F.embedding(rows + length - 2**level, table))
