@@ -61,6 +61,7 @@ def test_a_worker_frees_none_of_its_parents_objects(tmp_path):
         def __del__(self):
             (tmp_path / str(os.getpid())).touch()
 
+    gc.collect()
     gc.disable()
     try:
         cycle = Garbage()

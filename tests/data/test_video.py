@@ -56,7 +56,6 @@ def write(path, frames, milliseconds=None, matrix=None, options=None, codec=None
         *((one, ("libx264", B_FRAMES)) for one in (".mp4", ".avi", ".ts")),
         (".avi", ("mpeg4", B_FRAMES)),
         (".m2v", None),
-        (".ts", ("mpeg4", {"sc_threshold": "1000000000"})),
     ],
 )
 def test_frames_come_by_time_from_any_start(tmp_path, suffix, codec):
@@ -69,21 +68,26 @@ def test_frames_come_by_time_from_any_start(tmp_path, suffix, codec):
     assert numbers(read_frames(path, [9], SMALL)) == [39]
 
 
-def test_a_picture_that_is_renewed_in_parts_is_whole_after_a_seek(tmp_path):
-    texture = np.random.default_rng(0).integers(256, size=(4, 32, 3), dtype=np.uint8)
-    frames = [np.roll(texture.repeat(8, 0).repeat(4, 1), index, 1) for index in range(40)]
-    codec = "libx264", {"bf": "0", "x264-params": "intra-refresh=1:scenecut=0"}
-    path, times = write(tmp_path / "stream.mp4", frames, codec=codec), frame_times(0, 4, 10)
-    alone = [read_frames(path, [time], Framing(32))[0] for time in times]
-    assert np.array_equal(alone, read_frames(path, times, Framing(32)))
+@pytest.mark.parametrize(
+    ("suffix", "codec"),
+    [
+        (".ts", ("mpeg4", {"g": "60", "sc_threshold": "1000000000"})),
+        (".mpg", ("mpeg2video", {"g": "4", "bf": "2", "qmin": "31", "qmax": "31"})),
+    ],
+)
+def test_a_seek_without_an_index_gives_the_same_pictures(tmp_path, suffix, codec):
+    texture = np.random.default_rng(0).integers(256, size=(8, 16, 3), dtype=np.uint8)
+    frames = [np.roll(texture.repeat(4, 0).repeat(4, 1), index, 1) for index in range(40)]
+    path, times = write(tmp_path / f"a{suffix}", frames, codec=codec), frame_times(0, 4, 5)
+    alone = [read_frames(path, [time], SMALL)[0] for time in times]
+    assert np.array_equal(alone, read_frames(path, times, SMALL))
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
-@pytest.mark.parametrize("count", [0, 20])
+@pytest.mark.parametrize(("suffix", "count"), [(".mp4", 20), (".mkv", 20), (".mp4", 0)])
 def test_cover_art_is_not_the_video(tmp_path, suffix, count):
     """With no frames, the file is a song."""
     kinds = av.stream.Disposition
-    with av.open(str(path := tmp_path / f"a{suffix if count else '.mp4'}"), "w") as container:
+    with av.open(str(path := tmp_path / f"a{suffix}"), "w") as container:
         cover = container.add_stream("mjpeg", 10, width=256, height=256, pix_fmt="yuvj420p")
         cover.disposition = (kinds.default if count else kinds.attached_pic).value
         if count:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice
 from pathlib import Path
 
 import av
@@ -84,13 +85,18 @@ def _decode(path: Path, target: float) -> Iterator[tuple[float, av.VideoFrame, f
         stream.thread_count = 1
         origin, unit, step = origin_of(container), float(stream.time_base or 0), usual_step(stream)
         pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        packets = container.demux(stream)
         if target > 0:
             try:
                 container.seek(int((origin + target) / unit), stream=stream)
             except av.FFmpegError:
                 return
+            if container.format.name == "mpeg":
+                # The seek lands inside a frame, whose rest takes the time of a later one. Times
+                # are right again from the next packet that has its own place in the file.
+                packets = dropwhile(lambda packet: packet.pos is None, islice(packets, 1, None))
         is_timed, end = has_presentation_times(container), None
-        for frame in container.decode(stream):
+        for frame in (frame for packet in packets for frame in packet.decode()):
             stamp = frame.pts if is_timed else frame.dts
             if stamp is None and end is None and target > 0:
                 return
