@@ -58,7 +58,8 @@ UNREPEATABLE = re.compile(
     r"(max_pool3d|avg_pool3d|adaptive_|reflection_pad|upsample_(bi|tri)?(linear|cubic)|grid_sampl)"
     r".*backward|nll_loss2d|histc|bincount|^put|median|max_unpool|cumsum"
 )
-WAITING = re.compile(r"_local_scalar_dense|nonzero|masked_select|unique")
+# test_on_a_gpu.py finds other waits, but does not see inside the backward pass.
+WAITING = re.compile(r"nonzero|masked_select|unique")
 
 
 @pytest.mark.parametrize("model", ["fpad", "fpad-plus", "matching-network", "cdc"])
