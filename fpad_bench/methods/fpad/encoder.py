@@ -16,6 +16,8 @@ _CELL_NORM = 8.0
 class FeatureEncoder(WhitenedTrunk):
     """The normalised features are conv5b, for queries and supports alike. One layer is fc6."""
 
+    settings: FPADSettings
+
     def __init__(self, feature_width: int, settings: FPADSettings) -> None:
         super().__init__(feature_width, settings)
         self.noise = settings.noise / math.sqrt(self.width)
