@@ -79,3 +79,14 @@ def test_the_study_of_real_pixels_says_that_its_videos_are_joined_clips():
     assert "joined clips" in text
     (row,) = tables["extra_gain"]
     assert (row["backbone"], row["classes"]) == ("xclip", "19 seen, 10 not known to be seen")
+
+
+def test_the_twin_adapters_give_a_whole_curve_and_say_what_is_unknown():
+    text, tables = published("twin_adapters")
+    assert "pretraining is unknown" in text
+    points = [
+        (row["method"], row["novel classes seen in added pretraining"].value, row["over"])
+        for row in tables["map_by_share_seen"]
+    ]
+    methods, shares = ("dense", "sliding-window"), (0, 0.25, 0.5, 0.75, 1)
+    assert points == list(product(methods, shares, ["4 backbones"]))
