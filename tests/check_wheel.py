@@ -1,9 +1,9 @@
 """Run by tox against the installed wheel, each test in an empty folder."""
 
 import json
-import os
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -11,13 +11,15 @@ import pytest
 import fpad_bench
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-DATA = Path(os.environ.get("FPAD_BENCH_TEST_DATA", CHECKOUT.parent / "shared" / "data"))
 
 
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("FPAD_BENCH_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    for name in ("FPAD_BENCH_DATA", "FPAD_BENCH_CACHE", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
 
 
 def command(*words):
@@ -25,7 +27,7 @@ def command(*words):
     return json.loads(subprocess.check_output([script, *map(str, words), "--json"]))
 
 
-def test_the_wheel_carries_every_file_of_the_package_the_splits_and_the_recipes():
+def test_the_wheel_carries_every_file_of_the_package_the_splits_the_configs_and_the_results():
     def files(folder):
         every = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc")
         return {path.relative_to(folder) for path in every}
@@ -35,6 +37,11 @@ def test_the_wheel_carries_every_file_of_the_package_the_splits_and_the_recipes(
     assert files(CHECKOUT / "fpad_bench") <= files(package)
     for name in ("splits", "baselines"):
         assert files(CHECKOUT / name) == files(package / "bundled" / name)
+    results = {path for path in files(CHECKOUT / "reports") if "shot-seed" in path.name}
+    assert results <= files(package / "bundled" / "reports")
+    # Packed, as the wheel holds them.
+    sizes = (len(zlib.compress((package / path).read_bytes())) for path in files(package))
+    assert sum(sizes) < 20e6
 
 
 def test_a_small_demo_runs():
@@ -42,9 +49,20 @@ def test_a_small_demo_runs():
     assert "fpad" in {one.result.method.name for one in done.runs}
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="no real data; set FPAD_BENCH_TEST_DATA")
-def test_the_thumos14_command_runs_on_the_published_episodes():
-    result = command("run", "--model", "fpad", "--dataset", "thumos14", "--data", DATA)
-    published = next((CHECKOUT / "reports/thumos14/randomSplit1").glob("fpad-1shot-seed0-*.json"))
-    assert result["episodes"] == json.loads(published.read_text())["episodes"]
-    assert result["metrics"]["pooled"]["map"][2] > 0.05
+def test_the_main_job_needs_no_data_and_lands_on_its_published_entry():
+    script = Path(sys.executable).with_name("fpad-bench")
+    words = [script, "run", "--model", "fpad", "--dataset", "thumos14"]
+    printed = subprocess.check_output(words, text=True)
+    assert "Features: reference" in printed
+    ours, published = (
+        float(line.split()[-4]) for line in printed.splitlines() if "pooled" in line.split()[:2]
+    )
+    # Another CPU rounds differently, which is like another training seed.
+    assert ours == pytest.approx(published, abs=2.5)
+
+    command("report", "results", "--published", "--out", "site")
+    table = Path("site/tables/thumos14-reference/table1.md").read_text()
+    assert [row.split("|")[1].strip() for row in table.splitlines() if "fpad" in row] in (
+        ["fpad", "fpad-plus"],
+        ["fpad-plus", "fpad"],
+    )

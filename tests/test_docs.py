@@ -66,6 +66,16 @@ def test_the_example_method_runs_by_address_by_entry_point_and_as_a_class(
         assert fpad_bench.run(model, **options).result.metrics == by_address.metrics
 
 
+def test_the_prototypical_network_learns_and_beats_blind(tiny):
+    code, page = blocks("docs/methods.md", "python")[1], {"__name__": "__main__"}
+    assert len(code.splitlines()) <= 55
+    exec(code, page)
+    ours = fpad_bench.run(page["ProtoNet"], settings={"steps": 30}, **tiny).result
+    untrained = fpad_bench.run(page["ProtoNet"], settings={"steps": 1}, **tiny).result
+    assert ours.metrics != untrained.metrics
+    assert ours.score > 2 * fpad_bench.run("blind", **tiny).result.score
+
+
 def test_the_walkthrough_goes_from_a_table_to_a_leaderboard(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tiny_data.write(Path("data"))

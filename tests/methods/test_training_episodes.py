@@ -1,13 +1,11 @@
-import importlib.util
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from torch.utils.data import DataLoader
 
-from fpad_bench import Clip, TrainingEpisodes, run
+from fpad_bench import Clip, TrainingEpisodes
 from fpad_bench.protocol.views import Rows, TrainingSet, TrainingVideo
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
@@ -61,11 +59,3 @@ def test_a_spawned_worker_gives_the_same_episodes(tiny):
     episodes = TrainingEpisodes(training_set(prepare(RunSpec(model="cdc", **tiny))), 3)
     loader = DataLoader(episodes, batch_size=None, num_workers=1, multiprocessing_context="spawn")
     torch.testing.assert_close(list(loader), list(episodes), rtol=0, atol=0)
-
-
-def test_the_prototypical_network_beats_blind(tiny):
-    path = Path(__file__).parents[2] / "examples" / "protonet.py"
-    spec = importlib.util.spec_from_file_location("protonet", path)
-    spec.loader.exec_module(example := importlib.util.module_from_spec(spec))
-    ours = run(example.ProtoNet, settings={"steps": 30}, **tiny).result
-    assert ours.metrics.pooled.at(0.5) > 2 * run("blind", **tiny).result.metrics.pooled.at(0.5)
