@@ -172,8 +172,8 @@ def test_an_impossible_request_says_why(options, message):
         draw(**options)
 
 
-def test_the_published_thumos14_episodes_never_change(real_data):
-    dataset, split = load_dataset("thumos14", real_data), load_split("thumos14", "randomSplit1")
+def test_the_published_thumos14_episodes_never_change(new_user):
+    dataset, split = load_dataset("thumos14"), load_split("thumos14", "randomSplit1")
     episodes = draw_episodes(split.novel, dataset.test, dataset.training, EpisodeSpec())
     assert (
         episodes.fingerprint == "3d33dc5f048b656dd351b2d4ec1502030cabc3c958e7e33f494fc128578b351d"

@@ -97,8 +97,8 @@ def test_one_way_tuning_never_meets_the_test_classes(dataset, sizes):
     assert (tuning.novel, tuning.recipe.unused) == (test.recipe.unused, test.novel)
 
 
-def test_the_length_splits_follow_their_rule(real_data):
-    videos = load_dataset("thumos14", real_data).training.values()
+def test_the_length_splits_follow_their_rule(new_user):
+    videos = load_dataset("thumos14").training.values()
     instances = [one for video in videos for one in video.instances]
     short, long = (load_split("thumos14", f"dev_{side}_base") for side in ("short", "long"))
     ranked = sorted(

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 from hypothesis import given
@@ -7,6 +8,7 @@ from msgspec.structs import replace
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_json
+from fpad_bench.data import reference
 from fpad_bench.protocol.leakage import leakage_of
 from fpad_bench.splits.draw import broken_ties, follow, is_possible
 from fpad_bench.splits.families import family_members
@@ -90,8 +92,9 @@ def test_the_loss_of_base_instances_is_shown(cli, root, tmp_path):
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("development", [False, True])
-def test_annotations_at_hand_change_no_published_draw(real_data, seed, development):
-    split = make_split("thumos14", seed=seed, development=development, root=real_data)
+def test_annotations_at_hand_change_no_published_draw(tmp_path, seed, development):
+    shutil.copytree(reference.ANNOTATIONS, tmp_path / "thumos14" / "annotations")
+    split = make_split("thumos14", seed=seed, development=development, root=tmp_path)
     assert split.novel == load_split("thumos14", split.name).novel
 
 
