@@ -27,7 +27,7 @@ class EpisodeChoice:
 
     dataset: str
     track: str = _option(str, f"{', '.join(TRACKS)} (default: {FIVE_WAY.name})", FIVE_WAY.name)
-    split: str | Path | None = _option(str, "a name or a file (default: the track's first)")
+    split: str | Path | None = _option(str, "a name, file or family (default: the first)")
     ways: int | None = _option(int, "classes in an episode (default: the track's)")
     episodes: int | None = _option(int, "how many episodes (default: the track's)")
     negatives: int | None = _option(int, "further episodes, whose query holds none of the classes")

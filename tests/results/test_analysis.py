@@ -12,7 +12,7 @@ SCHEMA = Path(__file__).parents[2] / "reports" / "result.schema.json"
 
 
 def test_the_published_schema_is_current():
-    assert json.loads(SCHEMA.read_text()) == result_schema(), "See 'Schema' in docs/reports.md."
+    assert json.loads(SCHEMA.read_text()) == result_schema(), "See 'Tests' in docs/architecture.md."
 
 
 def test_saved_and_published_results_are_valid(tiny):
