@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 import traceback
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
@@ -23,6 +24,9 @@ from fpad_bench.runs.run import execute
 from fpad_bench.runs.spec import RunSpec
 
 T = TypeVar("T")
+# loky replaces a worker that has grown, as any does that loads torch. That is harmless.
+warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
+
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _DECODERS = "FPAD_BENCH_DECODERS"
 _PASSED_ON = ("FPAD_BENCH_DATA", "FPAD_BENCH_CACHE")
