@@ -34,6 +34,8 @@ def needs_of(results: Sequence[Result]) -> list[str]:
         needs.append("the method's predictions")
     elif ":" in first.method.name:
         needs.append(f"the code of {first.method.name}")
+    if first.dataset != "thumos14":
+        needs.append(f"the data set {first.dataset}")
     if (features := first.features) and features.name != "reference":
         needs.append(f"the features {features.name}" if features.width else "the backbone's file")
     if not all(map(published_file, results)) and not first.synthetic:

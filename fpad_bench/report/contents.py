@@ -195,13 +195,7 @@ def _paper_section(experiment: Experiment, columns: Sequence[Board]) -> Section:
 
 
 def _reported(boards: Sequence[Board]) -> list[Exhibit]:
-    real = (board.experiment.conditions for board in boards)
-    shown = {(one.track, one.dataset) for one in real if not (one.synthetic or one.development)}
-    return [
-        Exhibit(one.table)
-        for one in REPORTED
-        if any((one.track, dataset) in shown for dataset in one.datasets)
-    ]
+    return [Exhibit(one.table) for one in REPORTED if any(map(one.applies_to, boards))]
 
 
 def _blind_view(boards: Sequence[Board], folders: _Folders) -> View:
@@ -212,9 +206,10 @@ def _blind_view(boards: Sequence[Board], folders: _Folders) -> View:
         gaps = [] if experiment.features else leakage_section(experiment).exhibits
         folder = folders.of(experiment) if gaps else ""
         exhibits += (Exhibit(one.table).within(folder) for one in gaps)
-    return View(
-        {"track": ("blind", "Blind only")}, Section("Blind only", [text], exhibits=exhibits)
-    )
+    # These data sets are in no other menu, so the tab names them, without their versions.
+    first, *others = {board.experiment.conditions.dataset_name.split()[0] for board in boards}
+    title = "Blind only" if others else f"{first} (blind only)"
+    return View({"track": ("blind", title)}, Section(title, [text], exhibits=exhibits))
 
 
 def _study_views(
@@ -249,8 +244,7 @@ def _notes(experiments: Sequence[Experiment]) -> list[str]:
             )
         if twins := [entry.label for entry in experiment.entries if entry.has_namesake]:
             notes.append(
-                f"{experiment.title}: {', '.join(twins)} differ in revision, code or config, so "
-                "they stand apart."
+                f"{', '.join(twins)} differ in revision, code or config, so they stand apart."
             )
         if experiment.edition.startswith(" #"):
             notes.append(

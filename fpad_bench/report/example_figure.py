@@ -21,6 +21,9 @@ def timelines(board: Board, canvas: Canvas) -> None:
             and key in entry.runs
             and entry not in entries
         )
+        order = [row.entry.method.name for row in rows]
+        entries = [entry for entry in entries if entry.method.name in order]
+        entries.sort(key=lambda entry: order.index(entry.method.name))
     by_entry = [entry.runs[key].result.analysis.examples for entry in entries]
     episodes = list(zip(*by_entry, strict=False))
     canvas.set_size_inches(TEXT_WIDTH, 0.1 + len(episodes) * (0.75 + 0.22 * len(entries)))

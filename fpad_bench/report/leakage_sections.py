@@ -1,15 +1,19 @@
 """What a report says about leakage: of one experiment, and in studies of several."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
 from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.grouping import grouped
 from fpad_bench.report.leakage import by_overlap, figures, gains, twins
 from fpad_bench.report.leakage.split_gap import gap_table
 from fpad_bench.report.leakage.study import Study, is_repeat, metrics_of, studies_of
 from fpad_bench.report.sections import Exhibit, Section
+from fpad_bench.report.tables import percent
+from fpad_bench.report.words import shots_name
 
 
 class _About(NamedTuple):
@@ -34,6 +38,11 @@ _OWN_STUDIES = {
         "classes are in those was judged from their names, and is model-labelled.",
     ),
 }
+_TWINS = (
+    "Backbones named NAME-seedN repeat one pretraining with several seeds. They are compared on "
+    "the same episodes, by how many of the novel classes they saw."
+)
+_MOST_ROWS_SHOWN = 12
 
 
 def leakage_section(experiment: Experiment) -> Section:
@@ -68,7 +77,7 @@ def _study_section(study: Study) -> Section:
     kind = "twin backbones" if replaces else "backbones"
     section = Section(
         study.title,
-        text=[about.text] if about else [],
+        text=[about.text if about else _TWINS, *_blind_scores(study)] if replaces else [],
         name=about.name if about else f"{conditions.dataset_name}: {kind}",
         folder=f"{conditions.dataset}-backbones",
         replaces=replaces,
@@ -86,6 +95,16 @@ def _study_section(study: Study) -> Section:
             section.add(scores, figures.against_overlap)
             section.add(classes, figures.class_ap)
         else:
-            section.add(scores)
-            section.exhibits.append(Exhibit(classes, shown=False))
+            is_short = len(scores.rows) <= _MOST_ROWS_SHOWN
+            section.exhibits += Exhibit(scores, shown=is_short), Exhibit(classes, shown=False)
     return section
+
+
+def _blind_scores(study: Study) -> Iterator[str]:
+    """A study has no boards, on which `blind` would show what its scores are worth."""
+    metric = study.metrics[0]
+    entries = (entry for one in study.experiments for entry in one.main_entries if entry.blind)
+    runs = {(entry.label, *key): run.result for entry in entries for key, run in entry.runs.items()}
+    for (label, split, shots), keys in grouped(sorted(runs), lambda key: key[:3]).items():
+        score = percent(fmean(metric.of(runs[key]) for key in keys))
+        yield f"On {split}, {shots_name(shots)}, {label} scores {score} ({metric.heading})."

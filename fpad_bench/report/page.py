@@ -2,8 +2,9 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -18,12 +19,14 @@ from fpad_bench.report.board_tables import LIKE_LEADER, MINUS_LEADER, ON_SHARED_
 from fpad_bench.report.canvas import PNG_DPI
 from fpad_bench.report.commands import commands_for, needs_of
 from fpad_bench.report.contents import Contents, View
+from fpad_bench.report.entries import RunKey
 from fpad_bench.report.links import Links
 from fpad_bench.report.metric import Metric
 from fpad_bench.report.reported import REPORTED
-from fpad_bench.report.sections import Exhibit
+from fpad_bench.report.sections import Exhibit, Section
 from fpad_bench.report.table_formats import WRITERS
 from fpad_bench.report.tables import Marked, ReportTable, Score
+from fpad_bench.results.result import Run
 
 _PIXELS_AN_INCH = 150
 
@@ -58,7 +61,7 @@ def page(contents: Contents, links: Links, figures: Mapping[str, bytes]) -> byte
     helpers: list[Any] = [tables.shown, tables.percent, tables.uncertainty, tables.is_numeric, size]
     helpers += [details.entry_facts, details.board_facts, details.blind_commands, commands_for]
     helpers += [notes_on, columns_of, sort_value, address_of, heading_of, header_lines, owns]
-    helpers += [key_of, needs_of]
+    helpers += [key_of, needs_of, study_runs]
     templates.filters |= {helper.__name__: helper for helper in helpers}
     templates.globals |= {
         "links": links,
@@ -95,13 +98,23 @@ def columns_of(exhibit: Exhibit, view: View) -> list[Column]:
     ]
 
 
-def header_lines(table: ReportTable) -> list[list[tuple[str, int]]]:
-    """For each line of a wide table's header, its headings and how many columns each spans."""
-    headings, _ = table.grid()
-    return [
-        [(top[-1], len(list(own))) for top, own in groupby(one[: level + 1] for one in headings)]
-        for level in range(len(headings[0]))
-    ]
+def header_lines(table: ReportTable) -> Iterator[list[tuple[str, int, bool]]]:
+    """For each line of a wide table's header: each heading, its span, and if it heads numbers."""
+    headings, body = table.grid()
+    numeric = dict(zip(headings, map(tables.is_numeric, zip(*body, strict=True)), strict=True))
+    for level in range(1, len(headings[0]) + 1):
+        groups = (list(own) for _, own in groupby(headings, itemgetter(slice(level))))
+        yield [(own[0][level - 1], len(own), numeric[own[0]]) for own in groups]
+
+
+def study_runs(section: Section) -> dict[str, dict[RunKey, Run]]:
+    """The runs of a study, by features and method. `blind` stands once."""
+    found: dict[str, dict[RunKey, Run]] = {}
+    for one in section.replaces:
+        for entry in one.entries:
+            name = entry.label if entry.blind else f"{one.features_name}, {entry.label}"
+            found.setdefault(name, {}).update(entry.runs)
+    return found
 
 
 def heading_of(exhibit: Exhibit, view: View) -> str:

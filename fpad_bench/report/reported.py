@@ -3,13 +3,27 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from fpad_bench.report.boards import Board
 from fpad_bench.report.tables import ReportTable, Score
+from fpad_bench.splits.families import family_of
 
 
 class Reported(NamedTuple):
+    """Figures that are of one `family` of splits stand only beside that family."""
+
     track: str
     datasets: tuple[str, ...]
     table: ReportTable
+    family: str = ""
+
+    def applies_to(self, board: Board) -> bool:
+        conditions = board.experiment.conditions
+        return (
+            not (conditions.synthetic or conditions.development)
+            and conditions.track == self.track
+            and conditions.dataset in self.datasets
+            and self.family in ("", *map(family_of, board.splits))
+        )
 
 
 def _rows(columns: Sequence[str], *rows: tuple[Any, ...]) -> list[dict[str, Any]]:
@@ -71,8 +85,8 @@ _ZERO_SHOT = ReportTable(
     "zero_shot_reported",
     "Zero-shot figures as others reported them",
     "mAP in % on THUMOS14's 75/25 splits, averaged over tIoU 0.3:0.7; not measured here. FreeZAD "
-    "scores the validation and the test videos together, and we score the test videos. None of "
-    "them uses our reference features.",
+    "scores the validation and the test videos together, and we score the test videos. Only "
+    "MGCA-Net trains on the base classes, as dense does. None of them uses our reference features.",
     _rows(
         ["training", "THUMOS14 75/25"],
         ("T3AL", "none", 9.2),
@@ -83,6 +97,6 @@ _ZERO_SHOT = ReportTable(
 )
 REPORTED = (
     Reported("five-way", ("thumos14", "activitynet12", "activitynet13"), _FIVE_WAY),
-    Reported("one-way", ("thumos14", "activitynet13"), _ONE_WAY),
-    Reported("zero-shot", ("thumos14",), _ZERO_SHOT),
+    Reported("one-way", ("thumos14", "activitynet13"), _ONE_WAY, "common_action"),
+    Reported("zero-shot", ("thumos14",), _ZERO_SHOT, "zero_shot_75_25"),
 )

@@ -71,10 +71,18 @@ def shown(value: object) -> str:
 def uncertainty(score: Score | Estimate) -> tuple[str, str]:
     """The texts of the standard deviation and the interval, each empty if it is not known."""
     sd, low, high = getattr(score, "sd", None), score.low, score.high
+    write = _never_zero if isinstance(score, Estimate) and score.significant else percent
     return (
         "" if sd is None else f"± {percent(sd)}",
-        "" if low is None or high is None else f"[{percent(low)}, {percent(high)}]",
+        "" if low is None or high is None else f"[{write(low)}, {write(high)}]",
     )
+
+
+def _never_zero(fraction: float) -> str:
+    """An interval that leaves out 0 must not seem to reach it."""
+    if percent(abs(fraction)) != "0.0":
+        return percent(fraction)
+    return np.format_float_positional(100 * fraction, 1, fractional=False).replace("-", "−")
 
 
 def percent(fraction: float) -> str:

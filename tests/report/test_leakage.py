@@ -67,7 +67,13 @@ def mean_ap(runs, places):
 
 def test_the_gap_gives_both_sides_and_how_they_differ(made):
     runs = made("a", 3, seen=2) + made("a", 0, split="controlled_randomSplit1")
-    (row,) = leakage_section(experiments_of(runs)[0]).exhibits[0].table.rows
+    table = leakage_section(experiments_of(runs)[0]).exhibits[0].table
+    (row,), (line,) = table.rows, table.wide
+    assert line["pooled mAP@0.5", "gap"] == row["gap pooled @0.5"]
+    assert table.caption.startswith(
+        "The random splits train on 6 classes. controlled_randomSplit trains on 13, and is "
+        "controlled for sports1m (direct)."
+    )
     maps = np.reshape([POOLED.of(run.result) for run in runs], (2, 3)).mean(axis=1)
     sides = [row[f"{side} pooled @0.5"].value for side in ("random", "controlled")]
     assert sides == pytest.approx(maps)

@@ -39,9 +39,10 @@ def address(tmp_path_factory, blank_figures):
 
     published = []
     for name, skill in (("blind", -1), ("fpad", 1), ("dense", 3)):
-        published += save("package", name, skill, (0, 1, 2), method={"citation": f"{name}'s paper"})
-        published += save("package", name, skill, shots=5)
-        published += save("package", name, skill, split="controlled_randomSplit1")
+        about = {"citation": f"{name}'s paper", "reproduction": name == "fpad"}
+        published += save("package", name, skill, (0, 1, 2), method=about)
+        published += save("package", name, skill, shots=5, method=about)
+        published += save("package", name, skill, split="controlled_randomSplit1", method=about)
     published += save("package", "fpad", 0, (0, 1, 2), changed={"adaptation_weight": 0})
     published += save("package", "dense", 2, track="zero-shot", split="zero_shot_75_25_0")
     save("results", ODD, 2)
@@ -119,6 +120,8 @@ def test_it_opens_on_the_main_board_and_marks_the_user_s_entry(page):
     assert page.visible("h2") == ["THUMOS14, plain features: randomSplit1, 1-shot"]
     assert page.methods() == ["dense", "fpad", "blind", ODD]
     assert page.visible(".rank") == ["1", "2", "3", "–"]
+    assert page.visible('[data-entry="fpad"] .tag') == ["reproduction"]
+    assert page.visible('[data-entry="blind"] td')[-1] == "no features"
     assert page.visible(".own .tag") == ["yours", "incomplete: lacks randomSplit1 seeds 1, 2"]
     assert page.visible('[data-line="track"] .has-own') == ["Five-way", "Custom"]
     assert "F-PAD paper reported" in page.visible(".reported h3")[0]

@@ -4,16 +4,19 @@ import re
 import shutil
 import subprocess
 from statistics import mean, stdev
+from unittest.mock import Mock
 
 import pytest
 
 from fpad_bench import UserError, make_report
-from fpad_bench.report.canvas import COLUMN_WIDTH, TEXT_WIDTH, Canvas
+from fpad_bench.metrics.intervals import Estimate
+from fpad_bench.report.canvas import COLUMN_WIDTH, TEXT_WIDTH, Canvas, figure_files
 from fpad_bench.report.contents import contents_of
 from fpad_bench.report.experiments import experiments_of
 from fpad_bench.report.leakage_sections import leakage_section
 from fpad_bench.report.selection import Selection
 from fpad_bench.report.table_formats import as_latex, as_markdown
+from fpad_bench.report.tables import shown
 from tests.report.made_up import save_result
 
 ODD = r'=cmd|<img src=x onerror="document.title=1">{{7*7}} $\bad{ &_%#^~[x]'
@@ -149,13 +152,32 @@ def test_figures_have_no_title_fit_a_column_and_keep_each_method_s_style(runs):
 def test_unknown_pretraining_is_never_plotted_as_no_overlap(made):
     def marks(**options):
         runs = [run for split in SPLITS[:2] for run in made("a", seeds=[0], split=split, **options)]
-        shown = leakage_section(experiments_of(runs)[0]).exhibits
-        canvases = (drawn(one, {}) for one in shown if one.table.name == "map_by_overlap")
+        found = leakage_section(experiments_of(runs)[0]).exhibits
+        canvases = (drawn(one, {}) for one in found if one.table.name == "map_by_overlap")
         panels = (axes for canvas in canvases for axes in canvas.axes)
         lines = (line for axes in panels if "pretrain" in axes.get_xlabel() for line in axes.lines)
         return [x for line in lines for x in line.get_xdata()]
 
     assert (marks(seen=7), marks(lineage="unknown")) == ([50, 50], [])
+
+
+@pytest.mark.parametrize(("lineage", "panels"), [("list", 2), ("unknown", 1)])
+def test_leakage_figures_have_no_empty_panel_and_no_cut_label(made, lineage, panels):
+    runs = made("a", seeds=[0], track="zero-shot", split="zero_shot_75_25_0", lineage=lineage)
+    first, second = leakage_section(experiments_of(runs)[0]).exhibits
+    for exhibit in (first, second):
+        draw = Mock(wraps=exhibit.draw)
+        figure_files("figure", draw, {})
+        (canvas,) = draw.call_args.args
+        assert len(canvas.axes) == panels
+        assert canvas.axes[0].yaxis.label.get_window_extent().y1 <= canvas.bbox.y1
+
+
+@pytest.mark.parametrize(
+    ("high", "text"), [(-0.00021, "−0.02"), (0.0002, "0.0"), (-0.00061, "−0.1"), (-0.012, "−1.2")]
+)
+def test_an_interval_that_leaves_out_zero_does_not_seem_to_reach_it(high, text):
+    assert shown(Estimate(-0.023, -0.046, high)) == f"−2.3 [−4.6, {text}]"
 
 
 @pytest.fixture

@@ -5,10 +5,13 @@ import shutil
 from urllib.parse import unquote
 
 import pytest
+from msgspec.structs import replace
 
 from fpad_bench import UserError, load_results, make_report, run, verify_report
 from fpad_bench.report import build
-from fpad_bench.report.commands import commands_for
+from fpad_bench.report.commands import commands_for, needs_of
+from fpad_bench.report.contents import contents_of
+from fpad_bench.report.selection import Selection
 from fpad_bench.results.files import find_runs
 from fpad_bench.splits.split import published_folder
 from tests.report.made_up import save_result
@@ -123,7 +126,41 @@ def test_boards_that_hold_only_blind_are_one_table(made, no_drawing, tmp_path):
     assert boards == ["thumos14-plain/leaderboard_1shot_randomSplit1"]
     rows = {row["splits"]: row for row in rows_of(tmp_path / "out", "blind")}
     assert rows.keys() == {"paper_11_9", "zero_shot_50_50_0"}
+    assert "THUMOS14 (blind only)" in (tmp_path / "out/index.html").read_text()
     assert rows["paper_11_9"]["pooled @0.5"] == pytest.approx(last.result.score)
+
+
+@pytest.mark.parametrize(
+    ("track", "split", "table", "stands"),
+    [
+        ("zero-shot", "zero_shot_75_25_0", "zero_shot_reported", True),
+        ("zero-shot", "zero_shot_50_50_0", "zero_shot_reported", False),
+        ("one-way", "common_action", "one_way_reported", True),
+        ("one-way", "randomSplit1", "one_way_reported", False),
+    ],
+)
+def test_reported_figures_stand_only_beside_their_own_splits(made, track, split, table, stands):
+    runs = made("fpad", seeds=[0], track=track, split=split, synthetic=False)
+    exhibits = contents_of(runs, (), Selection()).exhibits
+    assert (table in [one.table.name for one in exhibits]) == stands
+
+
+def test_a_study_gives_blind_s_score_and_links_to_every_run(made, no_drawing, tmp_path):
+    runs = made("blind", seeds=[0])
+    for features in ("seen-seed0", "unseen-seed0"):
+        runs += made("fpad", seeds=[0], features=features)
+    make_report(tmp_path / "results", tmp_path / "out")
+    page = (tmp_path / "out/index.html").read_text()
+    assert f"blind scores {100 * runs[0].result.score:.1f} (pooled mAP@0.5)" in page
+    assert all(f"{run.result.id[:12]}.json" in page for run in runs)
+
+
+def test_commands_name_a_data_set_that_the_package_lacks(made):
+    (run,) = made("blind", seeds=[0])
+    assert needs_of([run.result]) == []
+    assert needs_of([replace(run.result, dataset="activitynet13")]) == [
+        "the data set activitynet13"
+    ]
 
 
 def test_blind_s_gap_between_splits_stays_when_its_boards_go(made, no_drawing, tmp_path):

@@ -22,7 +22,12 @@ def class_table(study: Study) -> ReportTable:
                 | {"over": counted(sum(name in own for own in aps), "seed")}
             )
     title = f"{study.title}: AP by each novel class's closest relation"
-    return ReportTable("class_ap_by_relation", title, "± is the sample standard deviation.", rows)
+    caption = (
+        "Pooled AP@0.5 of each class on each split, by its relation to the base classes and, where "
+        "they are known, the pretraining classes. In a figure, a line is the mean and n counts "
+        "classes. In the table, ± is the sample standard deviation."
+    )
+    return ReportTable("class_ap_by_relation", title, caption, rows)
 
 
 def overlap_table(study: Study) -> ReportTable:
@@ -43,7 +48,8 @@ def overlap_table(study: Study) -> ReportTable:
     return ReportTable(
         "map_by_overlap",
         f"{study.title}: mAP against the share of novel classes that overlap",
-        "Where the pretraining is not wholly known there is no share, and nothing is plotted. ± is "
+        "Shares and mAP of each split, in %. Any relation to a base class counts. Where the "
+        "pretraining is not wholly known it has no share, and is not plotted. In the table, ± is "
         "the sample standard deviation.",
         rows,
     )

@@ -1,9 +1,10 @@
 """The figures of the leakage tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from fpad_bench.overlap.relations import RELATIONS
@@ -19,55 +20,59 @@ from fpad_bench.report.words import shots_name
 
 _MOST_PANEL_ROWS = 4
 _MOST_PAIRS = 12
+_SHARES = {"pretraining": "that overlap the pretraining", "base": "related to a base class"}
 _KINDS: dict[str, dict[str, Any]] = {
     ONLY_FIRST: {"color": WRONG, "marker": "o"},
     NEITHER: {"color": DETECTED, "marker": "^"},
 }
 
 
-def _pairs_by_shots(rows: Rows, canvas: Canvas) -> list[tuple[int, Rows, Any]]:
+def _panels(
+    rows: Rows, canvas: Canvas, score: str, knows_pretraining: bool
+) -> Iterator[tuple[Rows, str, Axes]]:
+    """For each number of shots, one for the pretraining classes, if known, and one for the base."""
+    sides = ("pretraining", "base") if knows_pretraining else ("base",)
     groups = sorted(by(rows, "shots").items())[:_MOST_PANEL_ROWS]
-    canvas.set_size_inches(TEXT_WIDTH, 0.2 + 1.8 * len(groups))
-    grid = canvas.subplots(len(groups), 2, squeeze=False, sharey=True)
-    return [(*group, pair) for group, pair in zip(groups, grid, strict=True)]
+    width = TEXT_WIDTH if knows_pretraining else canvas.get_figwidth()
+    canvas.set_size_inches(width, 0.2 + 1.8 * len(groups))
+    grid = canvas.subplots(len(groups), len(sides), squeeze=False, sharey=True)
+    for (shots, own), line in zip(groups, grid, strict=True):
+        line[0].set_ylabel(f"{shots_name(shots)}\n{score} (%)")
+        yield from ((own, side, axes) for side, axes in zip(sides, line, strict=True))
 
 
 def class_ap(rows: Rows, canvas: Canvas) -> None:
     methods = list(by(rows, "method"))
     width = 0.8 / len(methods)
-    for shots, own, pair in _pairs_by_shots(rows, canvas):
-        for side, axes in zip(("pretraining", "base"), pair, strict=True):
-            groups = by(own, f"to {side}")
-            order = [relation for relation in (*RELATIONS, "unknown") if relation in groups]
-            for place, relation in enumerate(order):
-                for method, points in by(groups[relation], "method").items():
-                    middle = place - 0.4 + width * (methods.index(method) + 0.5)
-                    across = middle + 0.35 * width * np.cos(2.4 * np.arange(len(points)))
-                    aps = percents(points, "pooled AP @0.5")
-                    axes.plot(across, aps, ls="", ms=2.5, mew=0, alpha=0.7, **canvas.style(method))
-                    axes.hlines(np.mean(aps), middle - width / 2, middle + width / 2, "black")
-            counts = [len(by(groups[relation], "class")) for relation in order]
-            labels = [f"{relation}\nn = {n}" for relation, n in zip(order, counts, strict=True)]
-            axes.set_xticks(range(len(order)), labels)
-            axes.set(xlabel=f"relation to the {side} classes", xlim=(-0.5, len(order) - 0.5))
-            axes.grid(False, axis="x")
-        pair[0].set_ylabel(f"{shots_name(shots)} pooled AP@0.5 (%)")
+    is_known = any(row["to pretraining"] != "unknown" for row in rows)
+    for own, side, axes in _panels(rows, canvas, "pooled AP@0.5", is_known):
+        groups = by(own, f"to {side}")
+        order = [relation for relation in (*RELATIONS, "unknown") if relation in groups]
+        for place, relation in enumerate(order):
+            for method, points in by(groups[relation], "method").items():
+                middle = place - 0.4 + width * (methods.index(method) + 0.5)
+                across = middle + 0.35 * width * np.cos(2.4 * np.arange(len(points)))
+                aps = percents(points, "pooled AP @0.5")
+                axes.plot(across, aps, ls="", ms=2.5, mew=0, alpha=0.7, **canvas.style(method))
+                axes.hlines(np.mean(aps), middle - width / 2, middle + width / 2, "black")
+        counts = [len(by(groups[relation], "class")) for relation in order]
+        labels = [f"{relation}\nn = {n}" for relation, n in zip(order, counts, strict=True)]
+        axes.set_xticks(range(len(order)), labels)
+        axes.set(xlabel=f"relation to the {side} classes", xlim=(-0.5, len(order) - 0.5))
+        axes.grid(False, axis="x")
     canvas.method_legend(methods)
 
 
 def against_overlap(rows: Rows, canvas: Canvas) -> None:
     """A row whose pretraining is unknown has no share, so it gets no mark in that panel."""
-    for shots, own, pair in _pairs_by_shots(rows, canvas):
-        for side, axes in zip(("pretraining", "base"), pair, strict=True):
-            known = [row for row in own if row[f"overlap {side}"]]
-            for method, points in by(known, "method").items():
-                places = percents(points, f"overlap {side}"), percents(points, POOLED.column)
-                axes.plot(*places, ls="", alpha=0.7, **canvas.style(method))
-            if not known:
-                axes.text(0.5, 0.5, "unknown pretraining", ha="center", transform=axes.transAxes)
-            axes.set(xlabel=f"novel classes that overlap the {side} classes (%)", xlim=(-5, 105))
-        pair[0].set(ylabel=f"{shots_name(shots)} pooled mAP@0.5 (%)")
-    pair[0].set_ylim(bottom=0)
+    is_known = any(row["overlap pretraining"] for row in rows)
+    for own, side, axes in _panels(rows, canvas, POOLED.heading, is_known):
+        known = [row for row in own if row[f"overlap {side}"]]
+        for method, points in by(known, "method").items():
+            places = percents(points, f"overlap {side}"), percents(points, POOLED.column)
+            axes.plot(*places, ls="", alpha=0.7, **canvas.style(method))
+        axes.set(xlabel=f"novel classes {_SHARES[side]} (%)", xlim=(-5, 105))
+    axes.set_ylim(bottom=0)
     canvas.method_legend(by(rows, "method"))
 
 

@@ -146,8 +146,11 @@ def _estimates(pair: Pair, metrics: Sequence[Metric]) -> dict[str, Any]:
     usable = [one for one in deciding if one.seen and one.unseen] or deciding
     seen = {name for one in usable for name in one.seen}
     unseen = {name for one in usable for name in one.unseen}
+    classes = f"{len(seen)} seen, {len(unseen)} {unseen_means(pair.first + pair.second)}"
+    if seen & unseen:
+        classes += f" ({len(seen & unseen)} are each, in different runs)"
     counts = {
-        "classes": f"{len(seen)} seen, {len(unseen)} {unseen_means(pair.first + pair.second)}",
+        "classes": classes,
         "splits": splits_name(
             ours[0].first.split.name
             for (ours, _), one in zip(pair.matches, deciding, strict=True)
@@ -186,6 +189,6 @@ def class_gain_table(study: Study, pairs: Sequence[Pair]) -> ReportTable:
         "gain_by_class",
         f"{study.title}: the gain on each class",
         f"The first backbone's {metric.heading} on a class, minus the second's. A mark is a class, "
-        "and a line is the mean.",
+        "and a line is their plain mean, whereas the extra gain compares classes within a run.",
         rows,
     )

@@ -1,8 +1,11 @@
 """The F-PAD paper's measure of leakage: random splits minus controlled ones."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from fpad_bench.metrics.bootstrap import class_shifts
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
-from fpad_bench.report.entries import leakage_status
+from fpad_bench.report.entries import is_blind, leakage_status
 from fpad_bench.report.experiments import Experiment
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.leakage.study import metrics_of
@@ -14,38 +17,58 @@ from fpad_bench.splits.families import family_of
 
 _RANDOM = "randomSplit"
 _CONTROLLED = ("controlled_", "strict_", "paper_11_9")
+_READING = (
+    "Scores are in %, and the gap has a 95% interval over classes, query videos and seeds. It "
+    "mixes leakage with how hard the novel classes are and with how many classes each side trains "
+    "on; blind shows what the classes alone do. A split that is controlled for one class list says "
+    "nothing about features that were pretrained on another."
+)
+
+#: The results on the random splits, and those on the controlled ones.
+Sides = tuple[list[Result], list[Result]]
 
 
 def gap_table(experiment: Experiment) -> ReportTable:
     rows: Rows = []
-    for entry in experiment.main_entries:
-        families = grouped(entry.runs, lambda key: (key.shots, family_of(key.split)))
-        for (shots, family), keys in sorted(families.items()):
-            if family.startswith(_CONTROLLED) and (shots, _RANDOM) in families:
-                sides = entry.results(families[shots, _RANDOM]), entry.results(keys)
-                rows.append({"method": entry.label, "shots": shots, "random splits minus": family})
-                for metric in metrics_of(experiment):
-                    rows[-1] |= {
-                        f"random {metric.column}": metric.spread(sides[0]),
-                        f"controlled {metric.column}": metric.spread(sides[1]),
-                        f"gap {metric.column}": _gap(sides, metric),
-                    }
-                rows[-1] |= {
-                    "controlled for": controlled_for(sides[1][0]) or "what its file says",
-                    "classes trained on": " and ".join(map(_base_classes, sides)),
-                    "splits": " and ".join(str(len(by_split(side))) for side in sides),
-                    "leakage": " and ".join(map(leakage_status, sides)),
-                }
+    wide, facts = [], []
+    for (family, shots), label, sides in sorted(_sides(experiment), key=lambda one: one[0]):
+        row: dict[str, Any] = {"method": label, "shots": shots, "random splits minus": family}
+        line: dict[tuple[str, str], Any] = {("", "method"): label}
+        line |= {("", "controlled split"): family, ("", "shots"): shots}
+        for metric in metrics_of(experiment):
+            scores = *map(metric.spread, sides), _gap(sides, metric)
+            for name, score in zip(("random", "controlled", "gap"), scores, strict=True):
+                row[f"{name} {metric.column}"] = line[metric.heading, name] = score
+        control = controlled_for(sides[1][0]) or "what its file says"
+        classes, statuses = list(map(_base_classes, sides)), list(map(leakage_status, sides))
+        rows.append(
+            row
+            | {"controlled for": control, "classes trained on": " and ".join(classes)}
+            | {"splits": " and ".join(str(len(by_split(side))) for side in sides)}
+            | {"leakage": " and ".join(statuses)}
+        )
+        leakage = None if is_blind(sides[0][0]) else " and ".join(dict.fromkeys(statuses))
+        wide.append(line | {("pretraining", "leakage"): leakage})
+        facts += [
+            f"The random splits train on {classes[0]} classes.",
+            f"{family} trains on {classes[1]}, and is controlled for {control}.",
+        ]
     return ReportTable(
         "split_gap",
         f"{experiment.title}: random minus controlled splits",
-        "The score on each side, then the gap with its 95% interval over classes, query videos "
-        "and seeds. Pairs are random first. The gap mixes leakage with how hard the novel classes "
-        "are and with how many classes each side trains on; blind shows what the classes alone do. "
-        "A split that is controlled for one vocabulary says nothing about features that were "
-        "pretrained on another, so read the leakage column.",
+        " ".join(dict.fromkeys(facts)) + f" {_READING}",
         rows,
+        wide,
     )
+
+
+def _sides(experiment: Experiment) -> Iterator[tuple[tuple[str, int], str, Sides]]:
+    """For each controlled family and number of shots, each entry's label and results."""
+    for entry in experiment.main_entries:
+        families = grouped(entry.runs, lambda key: (family_of(key.split), key.shots))
+        for (family, shots), keys in families.items():
+            if family.startswith(_CONTROLLED) and (random := families.get((_RANDOM, shots))):
+                yield (family, shots), entry.label, (entry.results(random), entry.results(keys))
 
 
 def _base_classes(results: list[Result]) -> str:
@@ -53,7 +76,7 @@ def _base_classes(results: list[Result]) -> str:
     return f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else str(counts[0])
 
 
-def _gap(sides: tuple[list[Result], list[Result]], metric: Metric) -> Estimate:
+def _gap(sides: Sides, metric: Metric) -> Estimate:
     def over_classes(results: list[Result]) -> Sample:
         values, replicates, _ = metric.sample(results)
         aps = [metric.by_class(result) for result in results]

@@ -113,7 +113,7 @@ def share_table(study: Study) -> ReportTable:
                 means = (fmean(map(metric.of, one.results)) for one in own)
                 rows[-1][metric.column] = Score.of(means)
             rows[-1] |= {"over": counted(len(own), "backbone"), "network": own[0].features.backbone}
-    caption = "The mean over twin backbones, ± their sample standard deviation."
+    caption = "Shares and mAP in %: the mean over twins, ± their sample standard deviation."
     if any(SEEN_LATER in row for row in rows):
         caption += (
             " The twins also share an earlier pretraining whose classes are unknown, so 0% means "
