@@ -3,7 +3,7 @@
 python benchmarks/feature_shapes.py FOLDER --width 2048 --rows-per-step 3 --non-negative
 fpad-bench run --model fpad --dataset thumos14 --queries training --features FOLDER
 
-Only the training videos are written, which is enough for development episodes.
+Without --test-videos, only the training videos are written: enough for development episodes.
 """
 
 import argparse
@@ -39,6 +39,7 @@ def main() -> None:
     parser.add_argument("--width", type=int, default=2048)
     parser.add_argument("--rows-per-step", type=int, default=3)
     parser.add_argument("--non-negative", action="store_true")
+    parser.add_argument("--test-videos", action="store_true")
     options = parser.parse_args()
 
     dataset, rng = load_dataset("thumos14"), np.random.default_rng(0)
@@ -49,7 +50,7 @@ def main() -> None:
     stride = STRIDE / options.rows_per_step
     card = {"stride_seconds": stride, "window_seconds": stride, "pretrained_on": ["unknown"]}
     write_json(options.folder / "features.json", card)
-    for video in dataset.training:
+    for video in dataset.training | (dataset.test if options.test_videos else {}):
         rows = features.load(video)[:, :kept]
         values = reshaped(rows, rotation, options.rows_per_step, options.non_negative, rng)
         np.save(options.folder / f"{video}.npy", values.astype(np.float32))
