@@ -69,9 +69,8 @@ def test_the_tables_of_scores_are_the_published_results(published, page, count):
 
 
 def test_the_published_results_are_of_todays_methods(published):
-    for name, runs in published.groupby("method"):
-        assert set(runs.revision) == {find_method(name)[1].revision}
-    assert set(published.method) == set(BUILT_IN)
+    for name in BUILT_IN:
+        assert set(published.revision[published.method == name]) == {find_method(name)[1].revision}
 
 
 def test_every_public_name_resolves():

@@ -18,7 +18,8 @@ def describe_backbone(name: str) -> tuple[Features, Path]:
     if not isinstance(model, C3D):
         raise UserError(f"{model.name} does not train end to end. Use `extract`, then --features.")
     shape = f"width {model.width:g}, {model.fps:g} fps, {model.frozen} layers frozen"
-    shape += f", the others at {model.rate:g} of the learning rate" * (model.rate != 1)
+    if model.rate != 1:
+        shape += f", the others at {model.rate:g} of the learning rate"
     lineage = digest([one if isinstance(one, str) else one.classes for one in model.pretrained_on])
     folder = cache_root() / "lineages" / lineage[:16]
     write_own_classes(model, folder)
