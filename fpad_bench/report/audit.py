@@ -6,6 +6,7 @@ from statistics import mean
 
 from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.overlap.relations import LEVELS
+from fpad_bench.report.grouping import grouped
 from fpad_bench.report.table_formats import markdown_grid
 from fpad_bench.splits.audit import Audit, AuditedSplit
 
@@ -17,9 +18,7 @@ def save_audit(audit: Audit, out: str | Path) -> None:
 
 def audit_page(audit: Audit) -> str:
     """Markdown, with a row for each folder of splits."""
-    groups: dict[str, list[AuditedSplit]] = {}
-    for split in audit.splits:
-        groups.setdefault(split.folder, []).append(split)
+    groups = grouped(audit.splits, lambda split: split.folder)
     vocabularies = list(audit.splits[0].seen)
     lines = [
         "# Novel classes that backbones have already seen",

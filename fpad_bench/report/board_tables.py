@@ -9,7 +9,7 @@ from fpad_bench.report.entries import leakage_status
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.metric import POOLED, Metric
 from fpad_bench.report.published_splits import published_split
-from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, percent
+from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, is_best, percent
 from fpad_bench.report.words import counted, shots_name
 from fpad_bench.results.result import Result
 
@@ -29,8 +29,10 @@ def over(results: Sequence[Result]) -> str:
 
 def explained(metrics: Sequence[Metric]) -> str:
     meanings = {
-        "pooled": "pooled ranks a class's detections over all episodes",
-        "episode": "episode is the mean over episodes",
+        "pooled": "pooled ranks a class's detections over all episodes, so naming an absent class "
+        "costs",
+        "episode": "episode is the F-PAD paper's mean over episodes, where naming an absent class "
+        "is free",
         "positives": "positives is pooled over the queries that hold the class",
     }
     parts = [meanings[kind] for kind in dict.fromkeys(metric.kind for metric in metrics)]
@@ -133,10 +135,8 @@ def class_table(board: Board) -> ReportTable:
     plain, wide = [], []
     for name, facts in sorted(overlaps.items()) if rows else ():
         scores = {label: own[name] for label, own in aps.items() if name in own}
-        best = max((percent(one.value) for one in scores.values()), key=float, default="")
         marked = {
-            label: Marked(one, len(scores) > 1 and percent(one.value) == best)
-            for label, one in scores.items()
+            label: Marked(one, is_best(one, scores.values())) for label, one in scores.items()
         }
         leading = {key: facts[key] for key in ("splits", f"{OVERLAP} pretraining") if key in facts}
         plain.append({"class": name} | leading | {f"AP {k}": v for k, v in marked.items()} | facts)

@@ -244,7 +244,8 @@ def _notes(experiments: Sequence[Experiment]) -> list[str]:
             )
         if twins := [entry.label for entry in experiment.entries if entry.has_namesake]:
             notes.append(
-                f"{', '.join(twins)} differ in revision, code or config, so they stand apart."
+                f"{experiment.conditions.dataset_name}: {', '.join(twins)} differ in revision, "
+                "code or config, so they stand apart."
             )
         if experiment.edition.startswith(" #"):
             notes.append(

@@ -15,7 +15,13 @@ from PIL import Image
 from fpad_bench.metrics.intervals import Estimate
 from fpad_bench.protocol.tracks import TRACKS
 from fpad_bench.report import details, tables
-from fpad_bench.report.board_tables import LIKE_LEADER, MINUS_LEADER, ON_SHARED_RUNS, notes_on
+from fpad_bench.report.board_tables import (
+    LIKE_LEADER,
+    MINUS_LEADER,
+    ON_SHARED_RUNS,
+    explained,
+    notes_on,
+)
 from fpad_bench.report.canvas import PNG_DPI
 from fpad_bench.report.commands import commands_for, needs_of
 from fpad_bench.report.contents import Contents, View
@@ -61,7 +67,7 @@ def page(contents: Contents, links: Links, figures: Mapping[str, bytes]) -> byte
     helpers: list[Any] = [tables.shown, tables.percent, tables.uncertainty, tables.is_numeric, size]
     helpers += [details.entry_facts, details.board_facts, details.blind_commands, commands_for]
     helpers += [notes_on, columns_of, sort_value, address_of, heading_of, header_lines, owns]
-    helpers += [key_of, needs_of, study_runs]
+    helpers += [key_of, needs_of, study_runs, explained]
     templates.filters |= {helper.__name__: helper for helper in helpers}
     templates.globals |= {
         "links": links,

@@ -13,7 +13,7 @@ from fpad_bench.report.entries import Entry, label_of, leakage_status
 from fpad_bench.report.experiments import Experiment
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.metric import Metric
-from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, percent
+from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, is_best
 from fpad_bench.report.words import shots_name, slug, without_folders
 from fpad_bench.results.result import Result
 
@@ -134,10 +134,9 @@ def _marked(board: Board, rows: Sequence[Row], metric: Metric) -> dict[Entry, Ma
         )
         for row in scores
     }
-    rivals = [percent(score.value) for row, score in scores.items() if not signs[row]]
-    best = max(rivals, key=float) if len(rivals) > 1 else None
+    rivals = [score for row, score in scores.items() if not signs[row]]
     return {
-        row.entry: Marked(score, not signs[row] and percent(score.value) == best, signs[row])
+        row.entry: Marked(score, not signs[row] and is_best(score, rivals), signs[row])
         for row, score in scores.items()
     }
 

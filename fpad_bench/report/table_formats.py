@@ -15,7 +15,7 @@ from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, is_numeri
 # Beyond this, digits depend on the machine.
 _DECIMALS = 8
 _ROWS_A_PAGE = 45
-_MOST_COLUMNS_AT_HALF_WIDTH = 5
+_MOST_COLUMNS_AT_HALF_WIDTH = 4
 _LATEX = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},

@@ -1,6 +1,6 @@
 """A table of a report, and the scores in it: percentages for people, fractions for programs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -52,6 +52,11 @@ class ReportTable(NamedTuple):
         every = dict.fromkeys(heading for row in rows for heading in row)
         headings = [one for one in every if any(shown(row.get(one)) for row in rows)]
         return headings, [[row.get(heading) for heading in headings] for row in rows]
+
+
+def is_best(score: Score, rivals: Collection[Score]) -> bool:
+    """Scores that print alike share the lead. One without a rival is not marked."""
+    return len(rivals) > 1 and percent(score.value) == percent(max(one.value for one in rivals))
 
 
 def is_numeric(values: Iterable[object]) -> bool:

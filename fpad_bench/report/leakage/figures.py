@@ -134,14 +134,16 @@ def _pair_name(row: dict[str, Any]) -> str:
 def _intervals(
     metrics: Sequence[Metric], rows: Rows, names: Sequence[str], canvas: Canvas, step: float
 ) -> None:
+    styles = {True: _KINDS[ONLY_FIRST], False: _KINDS[NEITHER]}
     canvas.set_size_inches(TEXT_WIDTH, 0.6 + step * len(rows))
     panels = canvas.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
     for metric, axes in zip(metrics, panels, strict=True):
         for place, row in enumerate(rows):
             found = row[metric.column]
-            colour, half = WRONG if found.significant else DETECTED, found.high - found.value
-            axes.errorbar(100 * found.value, place, xerr=100 * half, fmt="o", color=colour)
+            style, half = styles[found.significant], found.high - found.value
+            axes.errorbar(100 * found.value, place, xerr=100 * half, **style)
         axes.axvline(0, color="black", lw=0.8)
         axes.set_yticks(range(len(rows)), names)
         axes.set(xlabel=f"{metric.heading},\ndifference in points", ylim=(len(rows) - 0.5, -0.5))
-    canvas.colour_legend({"95% interval leaves out 0": WRONG, "it holds 0": DETECTED})
+    words = {"95% interval leaves out 0": styles[True], "it holds 0": styles[False]}
+    canvas.legend_below({text: Line2D([], [], **style) for text, style in words.items()})

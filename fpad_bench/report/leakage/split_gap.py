@@ -53,6 +53,8 @@ def gap_table(experiment: Experiment) -> ReportTable:
             f"The random splits train on {classes[0]} classes.",
             f"{family} trains on {classes[1]}, and is controlled for {control}.",
         ]
+        if leakage and statuses[0] != statuses[1]:
+            facts.append("Of two leakage statuses, the random splits' is first.")
     return ReportTable(
         "split_gap",
         f"{experiment.title}: random minus controlled splits",

@@ -81,7 +81,7 @@ def _difference(first: Arm, second: Arm, metrics: Sequence[Metric]) -> dict[str,
         **differences,
         "finding": finding,
         "backbones": f"{len(one)} and {len(other)}",
-        "to the second, all are": unseen_means(second),
+        "classes, to the second twin": unseen_means(second),
     }
 
 
