@@ -197,6 +197,9 @@ class Free(Backbone):
 def decoding(bench: Bench) -> None:
     """The main process's own time bounds the rate that any number of decoders can reach."""
     model, cores, outputs = Free().to(bench.device), os.cpu_count() or 1, set()
+    # Idle threads of torch spin, and would take the decoders' cores.
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     for decoders in sorted({0, 1, 2, *(n for n in (4, 8, 16) if n <= cores)}):
         os.environ[DECODERS_VARIABLE] = str(decoders)
         chosen = bench.videos[: 4 * max(decoders, 2)]
@@ -208,6 +211,7 @@ def decoding(bench: Bench) -> None:
         print(f"{decoders} decoders: {rate:,.0f} frames a second; main process alone {bound:,.0f}")
         outputs |= {path.read_bytes() for path in videos}
     del os.environ[DECODERS_VARIABLE]
+    torch.set_num_threads(threads)
     print("equal outputs:", len(outputs) == 1)
 
 
