@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fpad_bench.methods.configs import Lengths, Positive, Share, Weight
 from fpad_bench.methods.method import Method, MethodSettings
-from fpad_bench.methods.parts.prototypes import Prototype, class_means
+from fpad_bench.methods.parts.prototypes import Prototype, class_means, unit
 from fpad_bench.methods.parts.suppression import detections
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import Clip, Features, Task
@@ -47,7 +46,7 @@ class SlidingWindow(Method):
         return Query(_running_sums(clip.features), edges.clip(0, clip.duration), stride)
 
     def encode_support(self, clip: Clip) -> Prototype:
-        return Prototype(_unit(clip.features.mean(axis=0)), clip.duration)
+        return Prototype(unit(clip.features.mean(axis=0)), clip.duration)
 
     def detect(self, task: Task) -> Floats:
         settings, query = self.settings, task.query
@@ -81,7 +80,7 @@ class SlidingWindow(Method):
         else:
             directions = task.class_vectors
             typical = np.full(len(directions), self.settings.text_seconds)
-        return _unit(directions), typical
+        return unit(directions), typical
 
 
 def _running_sums(rows: Features) -> Features:
@@ -98,10 +97,5 @@ def _window_cosines(sums: Features, width: int, hop: int, classes: Features) -> 
     starts, ends = sums[:-width:hop], sums[width::hop]
     size = max(_VALUES_AT_ONCE // sums.shape[1], 1)
     blocks = (slice(at, at + size) for at in range(0, len(starts), size))
-    windows = (_unit(ends[block] - starts[block]) for block in blocks)
+    windows = (unit(ends[block] - starts[block]) for block in blocks)
     return np.hstack([np.einsum("ij,kj->ki", some, classes) for some in windows])
-
-
-def _unit(vectors: NDArray) -> NDArray:
-    norms = np.sqrt(np.einsum("...i,...i", vectors, vectors))
-    return vectors / np.maximum(norms, 1e-12)[..., None]

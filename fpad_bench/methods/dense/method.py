@@ -17,10 +17,10 @@ from fpad_bench.methods.dense.losses import locating_losses
 from fpad_bench.methods.dense.network import Locator
 from fpad_bench.methods.dense.search import Search, comparable
 from fpad_bench.methods.dense.settings import TEST_SETTINGS, DenseSettings
-from fpad_bench.methods.dense.timeline import Timeline, unit
+from fpad_bench.methods.dense.timeline import Timeline
 from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
 from fpad_bench.methods.parts.learned import LearnedMethod
-from fpad_bench.methods.parts.prototypes import Prototype, class_means
+from fpad_bench.methods.parts.prototypes import Prototype, class_means, unit
 from fpad_bench.methods.parts.trunk import Trunk
 from fpad_bench.methods.parts.whitening import whitening_of
 from fpad_bench.metrics.episodes import MOST_DETECTIONS

@@ -7,7 +7,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional as F
 
-from fpad_bench.methods.dense.timeline import unit
+from fpad_bench.methods.parts.prototypes import unit
 from fpad_bench.protocol.views import Features
 
 _SHARPNESS = 10

@@ -12,8 +12,9 @@ from fpad_bench.methods.dense.network import Located
 from fpad_bench.methods.dense.proposals import Guesses, merged
 from fpad_bench.methods.dense.scoring import Proposals, view_of
 from fpad_bench.methods.dense.settings import DenseSettings
-from fpad_bench.methods.dense.timeline import Timeline, unit
+from fpad_bench.methods.dense.timeline import Timeline
 from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
+from fpad_bench.methods.parts.prototypes import unit
 from fpad_bench.protocol.views import Clip, Features
 
 # Expected lengths are rounded to half octaves, so that the episodes of a query share the work.

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from fpad_bench.methods.parts.prototypes import unit
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import Clip, Features
 
@@ -31,8 +32,3 @@ class Timeline:
         place = (times - self._start) / self._stride
         row = place.astype(np.int64).clip(0, len(self._rows) - 1)
         return self._sums[row] + self._rows[row] * (place - row).astype(np.float32)[:, None]
-
-
-def unit(vectors: Features) -> Features:
-    norms = np.sqrt(np.einsum("...i,...i", vectors, vectors))
-    return vectors / np.maximum(norms, 1e-12)[..., None]

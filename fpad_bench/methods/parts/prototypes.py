@@ -13,6 +13,11 @@ class Prototype(NamedTuple):
     duration: float
 
 
+def unit(vectors: NDArray) -> NDArray:
+    norms = np.sqrt(np.einsum("...i,...i", vectors, vectors))
+    return vectors / np.maximum(norms, 1e-12)[..., None]
+
+
 def class_means(supports: Sequence[Sequence[Prototype]]) -> tuple[NDArray, NDArray]:
     """Each class's mean direction, and its typical duration.
 
