@@ -10,7 +10,7 @@ from torch.nn import functional as F
 
 from fpad_bench.methods.dense.settings import DenseSettings
 from fpad_bench.methods.dense.timeline import Timeline
-from fpad_bench.methods.parts.batches import TrainingEpisodes
+from fpad_bench.methods.parts.batches import videos_by_class
 from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import TrainingSet
@@ -54,7 +54,7 @@ class BufferSampler:
 
     def __init__(self, data: TrainingSet, trunk: FeatureTrunk, settings: DenseSettings) -> None:
         self.data, self.settings = data, settings
-        self.holders = TrainingEpisodes(data, reader=trunk.reader).holders
+        self.holders = videos_by_class(data)
         self.finest_cell, self.whitening = trunk.cell_seconds, trunk.whitening.cpu()
         self.differences, self.lacks = trunk.phases.differences.cpu(), trunk.phases.lacks.cpu()
 

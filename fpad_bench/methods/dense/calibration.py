@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from fpad_bench.methods.dense.scoring import Proposals, evidence
 from fpad_bench.methods.dense.search import Search
-from fpad_bench.methods.parts.batches import TrainingEpisodes
+from fpad_bench.methods.parts.batches import videos_by_class
 from fpad_bench.methods.parts.prototypes import Prototype
 from fpad_bench.metrics.segments import Floats, tiou
 from fpad_bench.protocol.views import Task, TrainingSet
@@ -35,7 +35,7 @@ class BaseEpisodes:
 
     def __init__(self, method: "Dense", data: TrainingSet) -> None:
         self.method, self.data, self.rng = method, data, np.random.default_rng(data.seed)
-        self.holders = TrainingEpisodes(data, reader=method.trunk.reader).holders
+        self.holders = videos_by_class(data)
         self._support = cache(self._read_support)
 
     def examples(self) -> tuple[Examples, Examples]:

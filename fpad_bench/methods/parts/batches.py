@@ -95,10 +95,7 @@ class TrainingEpisodes(Dataset[Batch]):
         if reader is None:
             reader = FeatureReader(float(np.median([one.clip.stride for one in data.videos])))
         self.reader = reader
-        self.holders: dict[int, list[int]] = {}
-        for index, video in enumerate(data.videos):
-            for label in np.unique(video.labels).tolist():
-                self.holders.setdefault(label, []).append(index)
+        self.holders = videos_by_class(data)
 
     def __len__(self) -> int:
         return self.count
@@ -196,6 +193,15 @@ def training_episodes(
         stretch=settings.stretch,
         reader=reader,
     )
+
+
+def videos_by_class(data: TrainingSet) -> dict[int, list[int]]:
+    """For each label, the indices of the videos that hold it."""
+    holders: dict[int, list[int]] = {}
+    for index, video in enumerate(data.videos):
+        for label in np.unique(video.labels).tolist():
+            holders.setdefault(label, []).append(index)
+    return holders
 
 
 def _any_instance(video: TrainingVideo, label: int, rng: np.random.Generator) -> np.ndarray:
