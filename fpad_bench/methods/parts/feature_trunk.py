@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -69,14 +68,6 @@ class WhitenedTrunk(Trunk):
         rows = _some_rows(clips[::skip], _ROWS_PER_VIDEO)
         self.whitening.copy_(whitening_of(rows, self.settings))
         return data._replace(videos=videos)
-
-    def read(
-        self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
-    ) -> Tensor:
-        return self.reader.read(clip, start, end, cells, rng)
-
-    def read_example(self, clip: Clip, rng: np.random.Generator | None) -> Tensor:
-        return self.reader.read_example(clip, rng)
 
     def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
         return super().encoded_buffers(self.reader.compact(clip), cells)

@@ -51,8 +51,8 @@ class Trunk(nn.Module):
 
     @property
     def reader(self) -> Reader:
-        """What reads this trunk's inputs in a worker process."""
-        return self
+        """What reads this trunk's inputs, here or in a worker process."""
+        raise NotImplementedError
 
     def fit(self, data: TrainingSet) -> TrainingSet:
         """Take statistics from the base data, and give it back in the form to train on."""
@@ -62,11 +62,11 @@ class Trunk(nn.Module):
         self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
     ) -> Tensor:
         """The input that gives `cells` cells from `start` to `end`, which may lie past the clip."""
-        raise NotImplementedError
+        return self.reader.read(clip, start, end, cells, rng)
 
     def read_example(self, clip: Clip, rng: np.random.Generator | None) -> Tensor:
         """EXAMPLE_STEPS steps, spread evenly over the clip whatever its length."""
-        raise NotImplementedError
+        return self.reader.read_example(clip, rng)
 
     def context(
         self, maps: Tensor, classes: Tensor | None = None, lengths: Tensor | None = None

@@ -73,11 +73,6 @@ class VideoTrunk(Trunk):
         self.whitening.copy_(whitening * rows.norm() / (rows @ whitening).norm().clamp(min=1e-12))
         return data
 
-    def read(
-        self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
-    ) -> Tensor:
-        return self.reader.read(clip, start, end, cells, rng)
-
     def read_example(self, clip: Clip, rng: np.random.Generator | None) -> Tensor:
         if rng is None and (ahead := self._read_ahead.pop(((clip, None),), None)):
             return next(ahead)
