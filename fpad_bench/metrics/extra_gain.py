@@ -26,6 +26,11 @@ class Gains(NamedTuple):
     replicates: Floats
     videos: int
 
+    @property
+    def has_both_kinds(self) -> bool:
+        """Classes of one kind only have nothing to be set against."""
+        return bool(self.seen and self.unseen)
+
 
 class ExtraGain(NamedTuple):
     """`extra` is the mean gain `on_seen` classes minus the mean gain `on_unseen` ones."""
@@ -40,7 +45,7 @@ def extra_gain(comparisons: Sequence[Gains]) -> ExtraGain | None:
 
     Classes are set against those of the same comparison only, as scores depend on the split.
     """
-    usable = [one for one in comparisons if one.seen and one.unseen]
+    usable = [one for one in comparisons if one.has_both_kinds]
     seen = {name for one in usable for name in one.seen}
     unseen = {name for one in usable for name in one.unseen}
     if min(len(seen), len(unseen)) < FEWEST_CLASSES:

@@ -141,22 +141,15 @@ def _estimates(pair: Pair, metrics: Sequence[Metric]) -> dict[str, Any]:
     if not pair.has_own_classes:
         return {"finding": "no estimate: no novel class is known to be seen by only one"}
     gains = {metric: pair.gains(metric) for metric in metrics}
-    deciding = gains[metrics[0]]
-    # A split with classes of one kind only has nothing to set them against.
-    usable = [one for one in deciding if one.seen and one.unseen] or deciding
-    seen = {name for one in usable for name in one.seen}
-    unseen = {name for one in usable for name in one.unseen}
+    splits = [ours[0].first.split.name for ours, _ in pair.matches]
+    deciding = list(zip(splits, gains[metrics[0]], strict=True))
+    usable = [(split, one) for split, one in deciding if one.has_both_kinds] or deciding
+    seen = {name for _, one in usable for name in one.seen}
+    unseen = {name for _, one in usable for name in one.unseen}
     classes = f"{len(seen)} seen, {len(unseen)} {unseen_means(pair.first + pair.second)}"
     if seen & unseen:
         classes += f" ({len(seen & unseen)} are each, in different runs)"
-    counts = {
-        "classes": classes,
-        "splits": splits_name(
-            ours[0].first.split.name
-            for (ours, _), one in zip(pair.matches, deciding, strict=True)
-            if any(one is each for each in usable)
-        ),
-    }
+    counts = {"classes": classes, "splits": splits_name(split for split, _ in usable)}
     found = {metric: one for metric, own in gains.items() if (one := extra_gain(own))}
     if not found:
         need = f"no estimate: it needs {FEWEST_CLASSES} classes of each kind"
@@ -176,7 +169,7 @@ def class_gain_table(study: Study, pairs: Sequence[Pair]) -> ReportTable:
     for pair in pairs:
         gains = pair.gains(metric)
         if extra_gain(gains):
-            usable = [one for one in gains if one.seen and one.unseen]
+            usable = [one for one in gains if one.has_both_kinds]
             values = [(ONLY_FIRST, *item) for one in usable for item in one.seen.items()]
             values += [(NEITHER, *item) for one in usable for item in one.unseen.items()]
             rows += [
