@@ -64,7 +64,7 @@ def page(contents: Contents, links: Links, figures: Mapping[str, bytes]) -> byte
     templates.tests["score"] = lambda value: isinstance(value, Score | Estimate)
     templates.tests["marked"] = lambda value: isinstance(value, Marked)
     templates.tests["owned"] = owns
-    helpers: list[Any] = [tables.shown, tables.percent, tables.uncertainty, tables.is_numeric, size]
+    helpers: list[Any] = [tables.shown, tables.percent, tables.uncertainty, size]
     helpers += [details.entry_facts, details.board_facts, details.blind_commands, commands_for]
     helpers += [notes_on, columns_of, sort_value, address_of, heading_of, header_lines, owns]
     helpers += [key_of, needs_of, study_runs, explained]
