@@ -12,9 +12,9 @@ from fpad_bench.report.entries import Entry, RunKey
 from fpad_bench.report.experiments import Experiment
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.metric import EPISODE, POOLED, Metric
-from fpad_bench.report.published_splits import published_names
 from fpad_bench.report.tables import Score
 from fpad_bench.report.words import in_natural_order, shots_name, slug, splits_name
+from fpad_bench.results.published_splits import published_names
 from fpad_bench.results.result import Result
 from fpad_bench.splits.families import family_of
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from fpad_bench.protocol.tracks import FIVE_WAY, find_track
 from fpad_bench.report.grouping import grouped
-from fpad_bench.report.published_splits import published_file, published_names
 from fpad_bench.report.words import without_folders
+from fpad_bench.results.published_splits import published_file, published_names
 from fpad_bench.results.result import Result
 from fpad_bench.splits.families import family_of
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 from fpad_bench.common.files import json_text, read_bytes
-from fpad_bench.report.published_splits import published_file
 from fpad_bench.report.words import slug
+from fpad_bench.results.published_splits import published_file
 from fpad_bench.results.result import Result, Run, result_path
 from fpad_bench.splits.split import published_folder
 

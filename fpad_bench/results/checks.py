@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
-from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -18,9 +17,9 @@ from fpad_bench.protocol.episodes import EpisodeSpec, draw_classes, fingerprint_
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.results.analysis import REPLICATE_STEP, TIOU, assess
 from fpad_bench.results.files import published_on_split
+from fpad_bench.results.published_splits import published_namesake
 from fpad_bench.results.record import load_record
 from fpad_bench.results.result import Result, Run, id_of
-from fpad_bench.splits.split import published_folder, read_split
 
 _TOLERANCE = 1e-9
 _FILE_NAME = re.compile(r".*-(\d+)shot-seed(\d+)-([0-9a-f]{12})")
@@ -92,8 +91,8 @@ def _own_faults(run: Run) -> Iterator[str]:
         for one in result.analysis.examples
     ):
         yield "its examples are not episodes of its seed, ways and novel classes"
-    published = _published_classes(result.dataset, result.split.name)
-    if published not in (None, (result.split.base, result.split.novel)):
+    published = published_namesake(result)
+    if published and (published.base, published.novel) != (result.split.base, result.split.novel):
         yield f"its classes are not those of the published split {result.split.name}"
     stated, derived = (
         (one.status, one.level, sorted(one.overlapping))
@@ -159,17 +158,6 @@ def _offered(result: Result) -> Indices | None:
 @cache
 def _drawn(classes: tuple[str, ...], spec: EpisodeSpec) -> Indices:
     return draw_classes(list(classes), spec)[2]
-
-
-@cache
-def _published_classes(dataset: str, name: str) -> tuple[list[str], list[str]] | None:
-    files: dict[tuple[str, str], Path] = {
-        (path.parent.name, path.stem): path for path in published_folder().glob("*/*.json")
-    }
-    if (dataset, name) not in files:
-        return None
-    split = read_split(files[dataset, name])
-    return split.base, split.novel
 
 
 def _close(first: object, second: object) -> bool:

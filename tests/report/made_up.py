@@ -14,8 +14,8 @@ from fpad_bench.metrics.segments import Segments
 from fpad_bench.protocol.episodes import EpisodeSpec
 from fpad_bench.protocol.leakage import Leakage
 from fpad_bench.protocol.tracks import find_track
-from fpad_bench.report.published_splits import published_names
 from fpad_bench.results.analysis import assess
+from fpad_bench.results.published_splits import published_names
 from fpad_bench.results.record import Record, save_record
 from fpad_bench.results.result import (
     EpisodeInfo,

@@ -10,8 +10,8 @@ from fpad_bench.report.experiments import Experiment
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.leakage.study import metrics_of
 from fpad_bench.report.metric import Metric
-from fpad_bench.report.published_splits import controlled_for
 from fpad_bench.report.tables import ReportTable, Rows
+from fpad_bench.results.published_splits import controlled_for
 from fpad_bench.results.result import Result
 from fpad_bench.splits.families import family_of
 

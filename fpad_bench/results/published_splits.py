@@ -20,6 +20,12 @@ def published_names(dataset: str) -> list[str]:
     return list(_files(dataset))
 
 
+def published_namesake(result: Result) -> Split | None:
+    """The published split that has the name of the result's, whatever their content."""
+    file = _files(result.dataset).get(result.split.name)
+    return _read(file) if file else None
+
+
 def published_file(result: Result) -> Path | None:
     """None for a user's split, even if it bears a published one's name."""
     file = _files(result.dataset).get(result.split.name)
