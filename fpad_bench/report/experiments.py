@@ -11,7 +11,7 @@ from fpad_bench.protocol.tracks import CUSTOM, TRACKS, Track, find_track
 from fpad_bench.report.entries import Entry, RunKey, entries_of, is_blind
 from fpad_bench.report.grouping import grouped
 from fpad_bench.report.metric import ACTIVITYNET_TIOU, Metric
-from fpad_bench.results.result import Features, Result, Run
+from fpad_bench.results.result import Features, Result, Run, contradictions
 
 _TITLES = {
     "thumos14": "THUMOS14",
@@ -194,7 +194,10 @@ def _published_guests(experiment: Experiment, published: Sequence[Run]) -> list[
             Conditions.of(result) == experiment.conditions._replace(self_reported=False)
             and bool(content and result.features and result.features.hash == content)
             and RunKey.of(result)[:2] in held
-            and not (result.method.changed_settings or _conflicts(result.data_facts, experiment))
+            and not (
+                result.method.changed_settings
+                or contradictions(result.data_facts, experiment.facts)
+            )
         )
 
     return [run for run in published if is_guest(run.result)]
@@ -214,14 +217,10 @@ def _shown_first(experiment: Experiment) -> tuple[object, ...]:
     )
 
 
-def _conflicts(facts: dict[object, object], experiment: Experiment) -> set[object]:
-    return {name for name, value in facts.items() if experiment.facts.get(name, value) != value}
-
-
 def _fits(
     result: Result, conditions: Conditions, facts: dict[object, object], experiment: Experiment
 ) -> bool:
-    conflicts = _conflicts(facts, experiment)
+    conflicts = contradictions(facts, experiment.facts)
     if not is_blind(result):
         same = (experiment.conditions, _content(experiment.features))
         return not conflicts and same == (conditions, _content(result.features))

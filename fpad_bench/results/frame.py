@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 from fpad_bench.metrics.scores import THUMOS14_TIOU
 from fpad_bench.results.checks import refuse_faulty
 from fpad_bench.results.files import Places, find_runs, published_runs
-from fpad_bench.results.result import Result, Run
+from fpad_bench.results.result import Result, Run, contradictions
 from fpad_bench.splits.families import family_of
 
 
@@ -48,10 +48,8 @@ def _entries(results: Sequence[Result]) -> Iterator[str]:
     editions: dict[str, list[dict[object, object]]] = {}
     for result in results:
         known, facts = editions.setdefault(result.entry, []), result.data_facts
-        agree = (
-            all(one.get(name, value) == value for name, value in facts.items()) for one in known
-        )
-        number = next((number for number, agrees in enumerate(agree) if agrees), len(known))
+        fitting = (number for number, one in enumerate(known) if not contradictions(facts, one))
+        number = next(fitting, len(known))
         if number == len(known):
             known.append({})
         known[number] |= facts

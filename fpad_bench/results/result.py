@@ -170,6 +170,11 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         return summary_html(self)
 
 
+def contradictions(facts: dict[object, object], known: dict[object, object]) -> set[object]:
+    """The names of a result's `data_facts` that are known to have another value."""
+    return {name for name, value in facts.items() if known.get(name, value) != value}
+
+
 def lineage_of(method: MethodInfo, features: Features | None) -> list[str]:
     return list(
         dict.fromkeys([*(features.pretrained_on if features else ()), *method.pretrained_on])
