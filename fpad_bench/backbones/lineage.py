@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING
 
 from fpad_bench.common.files import write_bytes
 from fpad_bench.data.features.card import FeatureCard, TextSpace
-from fpad_bench.overlap.vocabularies import Vocabulary, is_built_in, load_vocabulary
+from fpad_bench.overlap.vocabularies import (
+    WITHOUT_CLASS_LIST,
+    Vocabulary,
+    is_built_in,
+    load_vocabulary,
+)
 
 if TYPE_CHECKING:
     from fpad_bench.backbones.base import Backbone
 
 _OWN_CLASSES_FILE = "pretraining_classes.txt"
-_WITHOUT_CLASS_LIST = ("web", "unknown", "imagenet21k")
 
 
 def feature_card(backbone: "Backbone", earlier_lineage: list[str] | None = None) -> FeatureCard:
@@ -39,7 +43,7 @@ def declare_lineage(backbone: "Backbone", declared: Sequence[str | Path]) -> Non
     """The user's word takes the place of "unknown", and adds to what is known."""
     entries: list[str | Vocabulary] = [one for one in backbone.pretrained_on if one != "unknown"]
     for entry in declared:
-        if (word := str(entry).strip().lower()) in _WITHOUT_CLASS_LIST:
+        if (word := str(entry).strip().lower()) in WITHOUT_CLASS_LIST:
             entries.append(word)
         elif word != "none":
             vocabulary = load_vocabulary(entry)

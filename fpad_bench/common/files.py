@@ -1,5 +1,6 @@
 """Reading within a size limit, and writing so that a file is whole or absent."""
 
+import hashlib
 import os
 import re
 import tempfile
@@ -29,6 +30,11 @@ def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
         return read_bytes(path, limit).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise UserError(f"{path}: byte {error.start} is not UTF-8. Save it as UTF-8.") from error
+
+
+def sha256_of(path: str | Path) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @contextmanager

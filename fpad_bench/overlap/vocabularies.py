@@ -11,6 +11,8 @@ from fpad_bench.common.documents import read_document
 from fpad_bench.common.errors import UserError
 from fpad_bench.overlap.class_lists import read_class_list
 
+#: What a lineage can name though no list of its classes exists.
+WITHOUT_CLASS_LIST = ("unknown", "web", "imagenet21k")
 _BUILT_IN = Path(__file__).with_name("built_in")
 _SHORT_NAMES = {
     **{f"k{size}": f"kinetics{size}" for size in (400, 600, 700, 710)},

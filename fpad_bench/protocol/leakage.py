@@ -16,6 +16,7 @@ from fpad_bench.overlap.relations import RELATIONS, Relation, closest_relation, 
 from fpad_bench.overlap.review import Review
 from fpad_bench.overlap.tables import overlap_rows, reviewed_as
 from fpad_bench.overlap.vocabularies import (
+    WITHOUT_CLASS_LIST,
     Vocabulary,
     built_in_name,
     load_vocabulary,
@@ -24,8 +25,6 @@ from fpad_bench.overlap.vocabularies import (
 )
 from fpad_bench.splits.describing import closest_base
 from fpad_bench.splits.split import Closest, Split
-
-_UNLISTED = ("unknown", "web", "imagenet21k")
 
 
 class Leakage(msgspec.Struct, frozen=True):
@@ -84,7 +83,9 @@ def leakage_of(
         unjudged = [name for name in split.novel if name not in evidence[-1].reviewed]
         if not vocabulary:
             doubts.append(_unlisted_doubt(str(entry)))
-            if plain(str(entry)) not in _UNLISTED:  # Likely a slip, to be mended before training.
+            if (
+                plain(str(entry)) not in WITHOUT_CLASS_LIST
+            ):  # Likely a slip, to be mended before training.
                 note(f"Leakage cannot be ruled out: {doubts[-1]}.")
         elif unjudged:
             unreviewed.append(_name(entry))
@@ -120,7 +121,7 @@ def derived_leakage(
     for entry in dict.fromkeys([*lineage, *stored.unreviewed]):
         name, known = _name(entry), _published_evidence(entry, dataset, novel)
         unjudged = [one for one in novel if one not in known.reviewed]
-        if plain(entry) in _UNLISTED:
+        if plain(entry) in WITHOUT_CLASS_LIST:
             doubts.append(_unlisted_doubt(entry))
         elif stored.doubts or (name in stored.reviewed and name not in stored.unreviewed):
             known = known._replace(reviewed=set(claimed))
@@ -160,7 +161,9 @@ def _vocabulary(entry: str | Vocabulary, split: Split, folder: Path | None) -> V
     if plain(entry) == plain(split.dataset):
         return Vocabulary(split.dataset, tuple(split.classes))
     path = (folder or Path()) / entry
-    return load_vocabulary(path) if plain(entry) not in _UNLISTED and path.is_file() else None
+    return (
+        load_vocabulary(path) if plain(entry) not in WITHOUT_CLASS_LIST and path.is_file() else None
+    )
 
 
 def _evidence(split: Split, vocabulary: Vocabulary, own: Sequence[Review]) -> _Evidence:
@@ -216,7 +219,7 @@ def _name(entry: str | Vocabulary) -> str:
 
 
 def _unlisted_doubt(entry: str) -> str:
-    if plain(entry) in _UNLISTED:
+    if plain(entry) in WITHOUT_CLASS_LIST:
         return f"pretraining on {plain(entry)} data has no class list"
     return f"{entry!r} is neither a built-in vocabulary nor a class list's path"
 

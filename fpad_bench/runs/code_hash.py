@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 from fpad_bench import IMPORTED_AT as PACKAGE_IMPORTED_AT
 from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import sha256_of
 from fpad_bench.common.hashing import digest
 from fpad_bench.methods.method import Method
 from fpad_bench.methods.registry import IMPORTED_AT
-from fpad_bench.runs.files_read import file_hash
 from fpad_bench.runs.live_code import entry_hash, exact_hash
 
 _LIBRARIES = {Path(sysconfig.get_path(name)) for name in ("purelib", "platlib", "stdlib")}
@@ -51,8 +51,8 @@ def code_of(method: type[Method]) -> Code:
         _collect(file, root, package.partition(".")[0] if root in _LIBRARIES else None, modules)
         if issubclass(ancestor, Method):
             read_at[_module_name(file, root)] = ancestor._defined_at
-    sources = {name: file_hash(file) for name, file in modules.items()}
-    content = [method.__qualname__, sources, list(map(file_hash, declared_files(method)))]
+    sources = {name: sha256_of(file) for name, file in modules.items()}
+    content = [method.__qualname__, sources, list(map(sha256_of, declared_files(method)))]
     edited = [file for name, file in modules.items() if _is_edited(name, file, read_at)]
     if not (from_files := in_files and not edited):
         content += [_THIS_PROCESS, _in_memory(method)]

@@ -1,6 +1,5 @@
 """The files that a user's method opens while it runs, which no hash made beforehand can cover."""
 
-import hashlib
 import os
 import site
 import sys
@@ -12,6 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
+
+from fpad_bench.common.files import sha256_of
 
 _INSTALLED = {
     Path(folder).resolve()
@@ -36,13 +37,8 @@ def is_installed(file: str | Path) -> bool:
     return not _INSTALLED.isdisjoint(Path(file).resolve().parents)
 
 
-def file_hash(path: str | Path) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def are_unchanged(hashes: Mapping[str, str]) -> bool:
-    return all(Path(name).is_file() and file_hash(name) == one for name, one in hashes.items())
+    return all(Path(name).is_file() and sha256_of(name) == one for name, one in hashes.items())
 
 
 class FilesRead:
@@ -73,7 +69,7 @@ class FilesRead:
             # A link keeps its own name, as it may lead to another file next time.
             if Path(name).absolute().drive == self._folder.drive:
                 name = os.path.relpath(name, self._folder)
-            self.hashes[Path(name).as_posix()] = file_hash(path)
+            self.hashes[Path(name).as_posix()] = sha256_of(path)
 
 
 def _is_by_the_method() -> bool:

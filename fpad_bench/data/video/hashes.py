@@ -1,13 +1,12 @@
 """Hashes of whole video files, remembered so that a large release is read once."""
 
-import hashlib
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from fpad_bench.common.files import write_bytes
+from fpad_bench.common.files import sha256_of, write_bytes
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.locations import cache_root
 from fpad_bench.common.progress import with_progress
@@ -24,8 +23,7 @@ def file_hash(path: Path) -> str:
     with suppress(OSError):
         return memo.read_text()
     is_settled = time.time_ns() - state[-1] > _SETTLED_NS
-    with path.open("rb") as file:
-        content = hashlib.file_digest(file, "sha256").hexdigest()
+    content = sha256_of(path)
     if is_settled:
         with suppress(OSError):
             write_bytes(memo, content.encode())
