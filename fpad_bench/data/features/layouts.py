@@ -31,18 +31,39 @@ class _Entry(NamedTuple):
 
 def hdf5_parts(file: Path) -> list[Path]:
     """The file, and those beside it whose names differ only in a subset or a part's number."""
-    beside = (path for path in file.parent.glob("[!.]*") if path.suffix == file.suffix)
-    common = _PART.sub("*", file.stem)
-    return sorted({file, *(path for path in beside if _PART.sub("*", path.stem) == common)})
+    common = _without_part(file)
+    return sorted(
+        {file, *(one for one in file.parent.glob("[!.]*") if _without_part(one) == common)}
+    )
+
+
+def sets_in(folder: Path) -> dict[str, list[Path]]:
+    """By name, each subfolder, and each HDF5 file with its other parts."""
+    paths = sorted(folder.glob("[!.]*"))
+    parts: dict[tuple[str, str], list[Path]] = {}
+    for path in paths:
+        parts.setdefault(_without_part(path), []).append(path)
+    sets = {}
+    for path in paths:
+        if path.is_dir() or path.suffix.lower() in HDF5_SUFFIXES:
+            own = parts[_without_part(path)] if path.is_file() else [path]
+            sets[_shared_name(path) if len(own) > 1 else path.name] = own
+    return sets
+
+
+def _without_part(path: Path) -> tuple[str, str]:
+    return _PART.sub("*", path.stem), path.suffix
+
+
+def _shared_name(part: Path) -> str:
+    return _PART.sub("", part.stem).strip("_.-") or part.resolve().parent.name
 
 
 def set_name(source: Path) -> str:
     """The name of a folder or HDF5 file; for one of several parts, what their names share."""
     if not source.is_file():
         return source.resolve().name
-    if len(hdf5_parts(source)) == 1:
-        return source.stem
-    return _PART.sub("", source.stem).strip("_.-") or source.resolve().parent.name
+    return source.stem if len(hdf5_parts(source)) == 1 else _shared_name(source)
 
 
 def list_arrays(source: Path, video_ids: Container[str]) -> Index:

@@ -13,9 +13,9 @@ from fpad_bench.common.progress import with_progress
 from fpad_bench.data import reference
 from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.data.features import timing
-from fpad_bench.data.features.arrays import HDF5_SUFFIXES, holding_open, read_array, read_header
+from fpad_bench.data.features.arrays import holding_open, read_array, read_header
 from fpad_bench.data.features.content_hashes import content_hashes
-from fpad_bench.data.features.layouts import hdf5_parts, list_arrays, set_name
+from fpad_bench.data.features.layouts import list_arrays, set_name, sets_in
 from fpad_bench.data.features.presets import find_card
 from fpad_bench.data.features.rows import RowIndex, StoredRows, Values
 from fpad_bench.data.names import find_id
@@ -200,16 +200,7 @@ def feature_names(dataset: Dataset) -> list[str]:
     """The folders and HDF5 files in `<data set>/features`, or else the shipped features."""
     if dataset.shipped and not any((dataset.folder / "features").glob("[!.]*")):
         return [reference.NAME]
-    return sorted(_sources(dataset))
-
-
-def _sources(dataset: Dataset) -> dict[str, Path]:
-    """By name. The parts of one set in several HDF5 files have one name."""
-    return {
-        set_name(path) if path.is_file() and len(hdf5_parts(path)) > 1 else path.name: path
-        for path in sorted((dataset.folder / "features").glob("[!.]*"))
-        if path.is_dir() or path.suffix.lower() in HDF5_SUFFIXES
-    }
+    return sorted(sets_in(dataset.folder / "features"))
 
 
 def open_features(
@@ -237,8 +228,8 @@ def open_features(
     if name_or_path is not None:
         named = [
             part
-            for name, path in _sources(dataset).items()
-            for part in (hdf5_parts(path) if path.is_file() else [path])
+            for name, parts in sets_in(home).items()
+            for part in parts
             if str(name_or_path) in (name, part.name, part.stem)
         ]
         if (dataset.name, name_or_path) == (reference.DATASET, reference.NAME):
