@@ -27,6 +27,7 @@ from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.backbones.devices import pick_device, repeatable
 from fpad_bench.backbones.feeding import DECODERS_VARIABLE, decoder_count
 from fpad_bench.common.files import write_json
+from fpad_bench.extraction.extract import extract, write_features
 from fpad_bench.methods.fpad.method import FPAD
 from fpad_bench.methods.method import Setup
 from fpad_bench.runs.job import Job, prepare
@@ -35,7 +36,6 @@ from fpad_bench.runs.spec import RunSpec
 from fpad_bench.runs.testing import Tester
 from fpad_bench.runs.training import training_set
 from fpad_bench.splits.split import Recipe, Split
-from fpad_bench.tools.extract import extract, write_features
 
 FPS = 25
 # The relative L2 error of conv5b against float32 without TF32.

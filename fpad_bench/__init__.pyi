@@ -6,6 +6,11 @@ from .data.check import check_data as check_data
 from .data.dataset import load_dataset as load_dataset
 from .data.download import download_data as download_data
 from .data.features.store import open_features as open_features
+from .exchange.episode_file import write_episodes as write_episodes
+from .exchange.score_file import score as score
+from .exchange.self_reported import score_episodes as score_episodes
+from .extraction.extract import extract as extract
+from .listing import catalogue as catalogue
 from .methods.method import Method as Method
 from .methods.method import MethodSettings as MethodSettings
 from .methods.method import Setup as Setup
@@ -26,6 +31,7 @@ from .results.result import Run as Run
 from .results.result import load_result as load_result
 from .results.result import result_schema as result_schema
 from .runs.run import run as run
+from .search.detect import detect as detect
 from .splits.audit import audit_splits as audit_splits
 from .splits.importing import import_family as import_family
 from .splits.importing import import_split as import_split
@@ -35,12 +41,6 @@ from .splits.split import load_split as load_split
 from .splits.verifying import verify_splits as verify_splits
 from .studies.demo import demo as demo
 from .sweeps.sweep import sweep as sweep
-from .tools.catalogue import catalogue as catalogue
-from .tools.detect import detect as detect
-from .tools.episode_file import write_episodes as write_episodes
-from .tools.extract import extract as extract
-from .tools.score_file import score as score
-from .tools.self_reported import score_episodes as score_episodes
 
 __version__: str
 IMPORTED_AT: float

@@ -45,7 +45,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     from fpad_bench.report.timeline import save_timeline
-    from fpad_bench.tools.detect import detect
+    from fpad_bench.search.detect import detect
 
     check_writable(args.out)
     found = detect(

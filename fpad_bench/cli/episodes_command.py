@@ -15,7 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from fpad_bench.tools.episode_file import write_chosen
+    from fpad_bench.exchange.episode_file import write_chosen
 
     written = write_chosen(EpisodeChoice.from_arguments(vars(args)), args.out)
     count = len(written.episodes)

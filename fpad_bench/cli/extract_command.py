@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from fpad_bench.tools.extract import extract
+    from fpad_bench.extraction.extract import extract
 
     result = extract(
         args.dataset,

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from fpad_bench.cli.shared import add_data, add_json, print_json
+from fpad_bench.listing import Listed, catalogue
 from fpad_bench.splits.families import family_of
-from fpad_bench.tools.catalogue import Listed, catalogue
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -92,11 +92,11 @@ def execute(args: argparse.Namespace) -> None:
     given = (plain | entry | shared).items()
     options: dict[str, Any] = {n: dict(v) if n.endswith("columns") else v for n, v in given}
     if args.episodes:
-        from fpad_bench.tools.self_reported import score_episodes
+        from fpad_bench.exchange.self_reported import score_episodes
 
         print_run(*score_episodes(args.episodes, args.predictions, **options), as_json=args.json)
     else:
-        from fpad_bench.tools.score_file import score
+        from fpad_bench.exchange.score_file import score
 
         scores = score(args.annotations, args.predictions, **options)
         (print_json if args.json else _print_scores)(scores)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from fpad_bench.common.files import atomic_path
 
 if TYPE_CHECKING:
-    from fpad_bench.tools.detect import Found
+    from fpad_bench.search.detect import Found
 
 TRUTH, CORRECT, WRONG, DETECTED = "#333333", "#009E73", "#D55E00", "#0072B2"
 _WEAK = "#B4C3CD"

@@ -8,6 +8,7 @@ from fpad_bench.common.progress import note
 from fpad_bench.data.toy.folder import toy_folder
 from fpad_bench.data.toy.motions import CLASSES, VOCABULARY
 from fpad_bench.data.video.hashes import file_hash
+from fpad_bench.extraction.extract import extract
 from fpad_bench.overlap.relations import ClassOverlap
 from fpad_bench.overlap.tables import find_overlap
 from fpad_bench.overlap.vocabularies import Vocabulary
@@ -15,7 +16,6 @@ from fpad_bench.results.result import Run
 from fpad_bench.runs.run import run
 from fpad_bench.splits.making import make_split
 from fpad_bench.splits.saving import save_split
-from fpad_bench.tools.extract import extract
 
 _UNTRAINED = ("blind", "sliding-window")
 _ON_FEATURES = ("cdc", "matching-network", "fpad", "dense")

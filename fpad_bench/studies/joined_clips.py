@@ -13,6 +13,7 @@ from pathlib import Path
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import check_writable, write_bytes, write_json
 from fpad_bench.common.hashing import shuffled
+from fpad_bench.extraction.extract import extract
 from fpad_bench.overlap.review import read_review
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.splits.importing import import_split
@@ -20,7 +21,6 @@ from fpad_bench.splits.saving import save_split
 from fpad_bench.studies.command import run_as_command
 from fpad_bench.studies.joining import Clip, join_clips
 from fpad_bench.sweeps.sweep import Outcome, sweep
-from fpad_bench.tools.extract import extract
 
 DATASET = "joined_clips"
 REVIEW = Path(__file__).with_name("joined_clips_review.toml")

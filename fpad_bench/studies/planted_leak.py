@@ -13,11 +13,11 @@ from fpad_bench.common.hashing import shuffled
 from fpad_bench.common.progress import note
 from fpad_bench.data.toy.folder import toy_folder
 from fpad_bench.data.toy.motions import ALIASES, MOTIONS
+from fpad_bench.extraction.extract import extract
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.splits.split import load_split
 from fpad_bench.studies.command import run_as_command
 from fpad_bench.sweeps.sweep import Outcome, sweep
-from fpad_bench.tools.extract import extract
 
 # For each arm, how many backbones it has and how many novel classes each sees. Those without the
 # leak differ more from each other, as all their classes are drawn.

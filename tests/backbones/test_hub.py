@@ -11,7 +11,7 @@ from fpad_bench.backbones.hub_lineages import hub_lineage
 from fpad_bench.backbones.text import class_vectors
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.video.writing import write_video
-from fpad_bench.tools.extract import extract
+from fpad_bench.extraction.extract import extract
 
 hf = pytest.importorskip("transformers")
 tokenizers = pytest.importorskip("tokenizers")

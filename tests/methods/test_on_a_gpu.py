@@ -15,7 +15,7 @@ from fpad_bench.runs import testing
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.runs.training import training_set
-from fpad_bench.tools.detect import detect
+from fpad_bench.search.detect import detect
 from tests import tiny, tiny_video
 from tests.pretend_gpu import pretend_gpu
 

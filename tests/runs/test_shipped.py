@@ -6,7 +6,7 @@ import pytest
 
 from fpad_bench import UserError, load_dataset, open_features, run
 from fpad_bench.data import reference
-from fpad_bench.tools.build_reference import averaged, principal_axes, read_captions
+from fpad_bench.extraction.build_reference import averaged, principal_axes, read_captions
 
 FEW = {"episodes": 5}
 

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.tools.score_file import score
+from fpad_bench.exchange.score_file import score
 
 TRUTH = "a,10,20,3,test,60\nb,10,20,7,test,60\nc,1,2,3,training,60"
 THUMOS14_FILES = ("thumos14_crnet.json", "thumos14_stpn.json", "thumos14_a2net_af.txt")
@@ -104,7 +104,7 @@ def test_scoring_json_imports_no_heavy_library(tmp_path):
     paths[0].write_text(json.dumps({"database": {"a": {"annotations": [row]}}}))
     paths[1].write_text(json.dumps({"results": {"a": [row, row]}}))
     code = (
-        "import sys; from fpad_bench.tools.score_file import score; score(*sys.argv[1:]);"
+        "import sys; from fpad_bench.exchange.score_file import score; score(*sys.argv[1:]);"
         "assert not {'pandas', 'torch', 'scipy', 'h5py'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, *paths], check=True)

@@ -13,6 +13,7 @@ from fpad_bench.common.progress import note
 from fpad_bench.data.dialect import PLAIN, Dialect, with_options
 from fpad_bench.data.names import canonical_id, find_id, label_key
 from fpad_bench.data.predictions import check_seconds, read_predictions
+from fpad_bench.exchange.episode_file import EpisodeFile, describe, read_episodes
 from fpad_bench.metrics.episodes import Predictions, best_of_each_episode
 from fpad_bench.metrics.segments import Indices, Segments
 from fpad_bench.protocol.leakage import leakage_of
@@ -23,7 +24,6 @@ from fpad_bench.runs.benchmark import Benchmark, open_benchmark
 from fpad_bench.runs.inputs import InputChoice, Inputs, open_inputs
 from fpad_bench.runs.saving import Submission, score_and_save
 from fpad_bench.runs.spec import EpisodeChoice
-from fpad_bench.tools.episode_file import EpisodeFile, describe, read_episodes
 
 _UNDECLARED = Features(name="undeclared", backbone="undeclared", pretrained_on=[])
 

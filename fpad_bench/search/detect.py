@@ -18,6 +18,7 @@ from fpad_bench.data.features.card import FeatureCard, TextSpace
 from fpad_bench.data.video.files import find_examples
 from fpad_bench.data.video.frames import video_duration
 from fpad_bench.data.video.hashes import file_hashes
+from fpad_bench.extraction.extract import write_features
 from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.method import Method, Setup
 from fpad_bench.methods.sliding_window import SlidingWindow
@@ -25,7 +26,6 @@ from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.sources.video import video_clip
 from fpad_bench.protocol.views import Clip, Features, Rows, Task
 from fpad_bench.runs.saved_model import read_model
-from fpad_bench.tools.extract import write_features
 
 if TYPE_CHECKING:
     from fpad_bench.backbones.base import Backbone

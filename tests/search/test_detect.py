@@ -9,9 +9,9 @@ from fpad_bench.backbones.c3d import C3D
 from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.video.frames import Framing
+from fpad_bench.extraction.extract import extract
 from fpad_bench.runs.run import run
-from fpad_bench.tools.detect import detect
-from fpad_bench.tools.extract import extract
+from fpad_bench.search.detect import detect
 from tests import tiny_video
 
 TRUTH = [(5, 9, "blue"), (20, 24, "red"), (41, 45, "blue")]
@@ -110,7 +110,7 @@ def test_by_name(cli, home, options, tmp_path, monkeypatch):
     monkeypatch.setattr("fpad_bench.backbones.hub.embed_text", embed_text)
     monkeypatch.setattr("fpad_bench.backbones.text.prompts_for", lambda name: [name.lower()])
     backbone = Colours(1 / 64, Framing(16, 16, 16), 16)
-    monkeypatch.setattr("fpad_bench.tools.detect.load_backbone", lambda *_: backbone)
+    monkeypatch.setattr("fpad_bench.search.detect.load_backbone", lambda *_: backbone)
     found = json.loads(cli(*words, "--text", "red")[1])
     assert found["examples"] == {"Blue": 0, "red": 0}
     for one, (start, end, label) in zip(found["segments"], TRUTH, strict=True):

@@ -1,7 +1,7 @@
 """Builds the shipped THUMOS14 from the public frame captions. It needs the `hub` extra.
 
-python -m fpad_bench.tools.build_reference DATA_ROOT CAPTIONS_FOLDER
-python -m fpad_bench.tools.build_reference          # only the prompts, after a change to them
+python -m fpad_bench.extraction.build_reference DATA_ROOT CAPTIONS_FOLDER
+python -m fpad_bench.extraction.build_reference          # only the prompts, after a change to them
 """
 
 import argparse

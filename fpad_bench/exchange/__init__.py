@@ -1,0 +1,1 @@
+"""Files for other code bases, and scoring what they send back."""

@@ -1,0 +1,1 @@
+"""Making feature folders: from videos, and the shipped ones from captions."""

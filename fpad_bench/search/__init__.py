@@ -1,0 +1,1 @@
+"""Searching one video for activities."""

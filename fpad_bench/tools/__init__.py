@@ -1,1 +1,0 @@
-"""What is not a run: detect, extract, score, and episode files."""
