@@ -1,16 +1,23 @@
-"""What is known about each data set before any of its files is read."""
+"""What is known about each data set before any of its files is read. Nothing here loads NumPy.
 
+A built-in data set is declared by one file in `built_in/`, which holds a `Card`.
+"""
+
+import tomllib
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 from msgspec import Meta, Struct, field, structs
 
-from fpad_bench.common.locations import data_root
+from fpad_bench.common.locations import data_root, named_root
+from fpad_bench.data import reference
 from fpad_bench.data.dialect import Dialect
 from fpad_bench.data.json_input import read_settings
+from fpad_bench.data.toy.location import TOY_OPTIONS, cached_toy, dataset_folder
 
 
-class Download(Struct, frozen=True):
+class Download(Struct, frozen=True, forbid_unknown_fields=True):
     """A file at a pinned commit, with its git blob hash or its SHA-256, or a file of a release."""
 
     url: str
@@ -18,12 +25,27 @@ class Download(Struct, frozen=True):
     sha256: str | None = None
 
 
-class Release(Struct, frozen=True):
+class Release(Struct, frozen=True, forbid_unknown_fields=True):
     """Features that have a direct address, as HDF5 files."""
 
     preset: str
     files: tuple[Download, ...]
     caveat: str
+
+
+class VideoFacts(Struct, frozen=True, forbid_unknown_fields=True):
+    """What some copies of a data set's annotations leave out, or give in different ways."""
+
+    training_prefix: str
+    test_prefix: str
+    usual_fps: float
+    other_fps: dict[str, float] = {}
+    durations: dict[str, float] = {}
+
+    def subset_of(self, video_id: str) -> str | None:
+        if video_id.startswith(self.training_prefix):
+            return "training"
+        return "test" if video_id.startswith(self.test_prefix) else None
 
 
 class Options(Dialect, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -37,7 +59,18 @@ class Options(Dialect, frozen=True, kw_only=True, forbid_unknown_fields=True):
     synthetic: bool = False
 
 
-class Card(Options, frozen=True, kw_only=True):
+class Card(Options, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    citation: str = ""
+    #: The tIoU thresholds over which the field averages mAP on this data set.
+    tiou: tuple[float, ...] = (0.3, 0.4, 0.5, 0.6, 0.7)
+    #: Whether the package holds its annotations and the `reference` features of its videos.
+    ships: bool = False
+    #: The data set whose videos this one labels. That one's features and video files serve both.
+    videos_of: str | None = None
+    videos: VideoFacts | None = None
+    excluded: frozenset[str] = frozenset()
+    #: The names of the classes, for copies of the annotations that give only their numbers.
+    class_ids: dict[str, str] = field(default_factory=dict)
     training_videos: int | None = None
     test_videos: int | None = None
     downloads: tuple[Download, ...] = ()
@@ -46,61 +79,28 @@ class Card(Options, frozen=True, kw_only=True):
     video_directions: str = ""
 
 
-_PINNED = "https://raw.githubusercontent.com"
-_THUMOS14 = (
-    f"{_PINNED}/OpenGVLab/video-mamba-suite/ec9108b72d5db59f6d634c94cd0e008228a7b918"
-    "/video-mamba-suite/temporal-action-localization/data/thumos/annotations/thumos14.json"
-)
-_ACTIVITYNET = f"{_PINNED}/yjxiong/action-detection/3d8ff836387fb977979ef792152a6b6ac43725fc/data"
-_TSP = "https://github.com/HumamAlwassel/TSP/releases/download"
-_ACTIONFORMER = "https://github.com/happyharrycn/actionformer_release"
-_OPENTAD = "https://github.com/sming256/OpenTAD/tree/main/tools/prepare_data"
+def _declared() -> dict[str, Card]:
+    """Those that ship come first, and of these the one that owns the videos."""
+    cards = {
+        path.stem: msgspec.convert(tomllib.loads(path.read_text("utf-8")), Card)
+        for path in sorted(Path(__file__).with_name("built_in").glob("*.toml"))
+    }
+    shipped = sorted((n for n in cards if cards[n].ships), key=lambda n: bool(cards[n].videos_of))
+    return {name: cards[name] for name in shipped} | cards
 
 
-def _tsp(dataset: str, *subsets: str) -> dict[str, Release]:
-    stem = f"{_TSP}/{dataset}_features/r2plus1d_34-tsp_on_{dataset}"
-    files = tuple(Download(f"{stem}-{subset}_features.h5") for subset in subsets)
-    return {"tsp": Release(f"tsp-{dataset}", files, "they were trained on the novel classes too")}
+CARDS = _declared()
 
 
-def _activitynet(minor: int, training: int, test: int, git_sha1: str) -> Card:
-    return Card(
-        title=f"ActivityNet 1.{minor}",
-        training_subset="training",
-        test_subset="validation",
-        novel_classes=20,
-        training_videos=training,
-        test_videos=test,
-        downloads=(Download(f"{_ACTIVITYNET}/activity_net.v1-{minor}.min.json", git_sha1),),
-        # The test videos have no public labels, so their features are of no use.
-        releases=_tsp("activitynet", "train", "valid"),
-        feature_directions=f"a release linked from {_ACTIONFORMER} or {_OPENTAD}/activitynet",
-        video_directions=f"request them as {_OPENTAD}/activitynet describes",
-    )
-
-
-CARDS = {
-    "thumos14": Card(
-        title="THUMOS14",
-        novel_classes=14,
-        training_videos=200,
-        test_videos=210,
-        downloads=(
-            Download(
-                _THUMOS14, sha256="3b025685a07fb98fc58d2399fb5fa9493c2168632d8ae1a8c3f4689897d2fbb2"
-            ),
-        ),
-        releases=_tsp("thumos14", "valid", "test"),
-        feature_directions=f"the folder i3d_features of thumos.tar.gz, linked from {_ACTIONFORMER}",
-        video_directions=f"get the validation and test videos linked from {_OPENTAD}/thumos",
-    ),
-    "activitynet12": _activitynet(2, 4819, 2383, "5f743436eb30ab83d597d7814a8c82e5619a891e"),
-    "activitynet13": _activitynet(3, 10024, 4926, "b0a5a827f7931156dacf1cfe223aa535e8fe673c"),
-}
+def card_of(name: str, root: str | Path | None = None) -> Card:
+    """Any data set's card: its title, its thresholds and so on. It need not be at hand."""
+    return read_card(dataset_folder(name, root))
 
 
 def read_card(folder: Path) -> Card:
     """The card of the data set in `folder`, with its `dataset.json` applied."""
+    if folder == cached_toy():
+        return msgspec.convert(TOY_OPTIONS, Card)
     card = CARDS.get(folder.name, Card(title=folder.name))
     path = folder / "dataset.json"
     if not path.is_file():
@@ -112,7 +112,24 @@ def read_card(folder: Path) -> Card:
     return structs.replace(card, **fields)
 
 
+def video_owner(name: str) -> str:
+    """The data set whose videos these are. Two data sets share videos if they have one owner."""
+    return CARDS[name].videos_of or name if name in CARDS else name
+
+
+def may_use_shipped(name: str, root: str | Path | None = None, features: object = None) -> bool:
+    """Whether the shipped annotations stand in, if the data root has none.
+
+    A root that was named may be a typing error, unless it has the folder of the videos' owner.
+    """
+    if name not in CARDS or not CARDS[name].ships:
+        return False
+    owner = CARDS[name].videos_of
+    has_owner = bool(owner and (data_root(root) / owner).is_dir())
+    return not named_root(root) or features == reference.NAME or has_owner
+
+
 def dataset_names(root: str | Path | None = None) -> list[str]:
-    """The known data sets, present or not, then the user's own folders in the data root."""
+    """The built-in data sets, present or not, then the user's own folders in the data root."""
     own = {folder.parent.name for folder in data_root(root).glob("*/annotations")}
     return [*CARDS, *sorted(own - set(CARDS))]

@@ -56,15 +56,15 @@ def check_data(
     loaded = load_dataset(dataset, root, features)
     ids = sorted(loaded.training | loaded.test)
     sources: list[str | Path | None] = [features] if features else [*feature_names(loaded)]
-    if not sources and any((loaded.folder / "features").glob("[!.]*")):
+    if not sources and any(loaded.home("features").glob("[!.]*")):
         sources = [None]
-    paths = videos_in(loaded.folder / "videos")
+    paths = videos_in(loaded.home("videos"))
     files = {canonical_id(name) for path in paths for name in (path.name, path.stem)}
     present = sum(find_id(video_id, files) is not None for video_id in ids)
     return DataCheck(
         dataset=loaded.name,
         title=loaded.card.title,
-        folder=str(reference.FOLDER if loaded.shipped else loaded.folder),
+        folder=str(reference.ROOT / loaded.name if loaded.shipped else loaded.folder),
         synthetic=loaded.card.synthetic,
         classes=loaded.classes,
         training=_subset(loaded.training, loaded.card.training_videos),

@@ -7,10 +7,19 @@ from pathlib import Path
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.locations import named_root
 from fpad_bench.common.progress import note
-from fpad_bench.data import reference, thumos14
+from fpad_bench.data import reference
 from fpad_bench.data.annotations.reading import annotation_files, read_annotations
 from fpad_bench.data.annotations.subsets import annotated_subsets, in_subset
-from fpad_bench.data.cards import CARDS, Card, dataset_names, read_card
+from fpad_bench.data.annotations.translation import relabelled
+from fpad_bench.data.cards import (
+    CARDS,
+    Card,
+    VideoFacts,
+    dataset_names,
+    may_use_shipped,
+    read_card,
+    video_owner,
+)
 from fpad_bench.data.dialect import PLAIN, lines_to_write
 from fpad_bench.data.names import is_file_name, subset_role
 from fpad_bench.data.records import AMBIGUOUS, Instance, Video
@@ -33,6 +42,16 @@ class Dataset:
     #: Whether the annotations are those that ship with the package, and not from `folder`.
     shipped: bool = False
 
+    def homes(self, kind: str) -> list[Path]:
+        """Where its "features" or "videos" are: its own folder, then that of the videos' owner."""
+        names = dict.fromkeys([self.name, video_owner(self.name)])
+        return [self.folder.with_name(name) / kind for name in names]
+
+    def home(self, kind: str) -> Path:
+        """The first of `homes` that holds anything."""
+        homes = self.homes(kind)
+        return next((home for home in homes if any(home.glob("[!.]*"))), homes[0])
+
 
 def load_dataset(
     name: str, root: str | Path | None = None, features: str | Path | None = None
@@ -42,7 +61,7 @@ def load_dataset(
     Args:
         name: The data set's folder name.
         root: The data root; by default `$FPAD_BENCH_DATA`, or else your data folder. If neither is
-            named and that folder has no THUMOS14, the shipped annotations are read.
+            named and that folder lacks a data set that ships, the shipped annotations are read.
         features: The features that will be used. "reference" allows the shipped annotations
             under any root that has none.
     """
@@ -59,21 +78,22 @@ def load_dataset(
     path = folder / "annotations"
     shipped = not annotation_files(path)
     if shipped:
-        if name != reference.DATASET or (named_root(root) and features != reference.NAME):
+        if not may_use_shipped(name, root, features):
             raise UserError(_how_to_get(folder, card))
         if named_root(root) or any(folder.glob("[!.]*")):
             note(f"No annotations in {path}: using those that ship with fpad_bench.")
-        path = reference.ANNOTATIONS
+        path = reference.ROOT / name / "annotations"
     videos = read_annotations(path, PLAIN if shipped else card)
+    videos = _with_class_names(path, videos, card)
     if unsafe := [repr(video_id) for video_id in videos if not is_file_name(video_id)]:
         raise UserError(
             f"{path}: a video id must be a file name without folders, unlike {examples(unsafe)}."
         )
-    sides = _thumos14_sides(path, videos) if name == "thumos14" else _sides(path, videos, card)
-    excluded = thumos14.EXCLUDED if name == "thumos14" else frozenset()
+    facts = CARDS.get(video_owner(name), card).videos
+    sides = _sides_by_id(path, videos, facts) if facts else _sides(path, videos, card)
 
     dropped: Counter[str] = Counter()
-    training, test = (_cleaned(path, side, excluded, dropped) for side in sides)
+    training, test = (_cleaned(path, side, card.excluded, dropped) for side in sides)
     unused = videos.keys() - sides[0].keys() - sides[1].keys()
     dropped["in neither subset"] = sum(len(videos[video_id].instances) for video_id in unused)
     classes = {i.label for side in (training, test) for v in side.values() for i in v.instances}
@@ -89,30 +109,39 @@ def _how_to_get(folder: Path, card: Card) -> str:
             f"{examples(dataset_names(folder.parent), 20)}. For one of your own, put a CSV file "
             "there with the columns video, start, end, label, subset and duration."
         )
-    offer = ""
-    if folder.name == reference.DATASET:
-        offer = f"\nFor the copy that ships with fpad_bench, give --features {reference.NAME}."
+    offer = f"\nFor the copy that ships with fpad_bench, give --features {reference.NAME}."
     addresses = "".join(f"\n  {download.url}" for download in card.downloads)
     return (
         f"No {card.title} annotations in {target}.\n"
-        f"Run `fpad-bench data download {folder.name}`, or put this there:{addresses}\n"
+        f"Run `fpad-bench data download {folder.name}`"
+        f"{', or put this there:' if addresses else '.'}{addresses}\n"
         f"For features, put in {folder / 'features'} {card.feature_directions}.\n"
-        f"If your data is elsewhere, give --data ROOT or set FPAD_BENCH_DATA.{offer}"
+        "If your data is elsewhere, give --data ROOT or set FPAD_BENCH_DATA."
+        f"{offer if card.ships else ''}"
     )
 
 
-def _thumos14_sides(path: Path, videos: Videos) -> tuple[Videos, Videos]:
-    """By id, since the dialects disagree on what to call the subsets."""
+def _with_class_names(path: Path, videos: Videos, card: Card) -> Videos:
+    """A built-in data set's class numbers, in the order of its publisher."""
+    labels = {instance.label for video in videos.values() for instance in video.instances}
+    if not (card.class_ids and labels and all(map(str.isdigit, labels))):
+        return videos
+    if unknown := sorted(labels - card.class_ids.keys()):
+        raise UserError(
+            f"{path}: {card.title} has no class number {examples(unknown)}. "
+            'Give the list that names these numbers as "class_names" in dataset.json.'
+        )
+    return {name: relabelled(video, card.class_ids) for name, video in videos.items()}
 
+
+def _sides_by_id(path: Path, videos: Videos, facts: VideoFacts) -> tuple[Videos, Videos]:
     def side(prefix: str) -> Videos:
-        found = {
-            name: thumos14.completed(v) for name, v in videos.items() if name.startswith(prefix)
-        }
+        found = {name: v.completed(facts) for name, v in videos.items() if name.startswith(prefix)}
         if not found:
             raise UserError(f"{path}: no {prefix}* videos. Add the annotations of that subset.")
         return found
 
-    return side(thumos14.TRAINING_PREFIX), side(thumos14.TEST_PREFIX)
+    return side(facts.training_prefix), side(facts.test_prefix)
 
 
 def _sides(path: Path, videos: Videos, card: Card) -> tuple[Videos, Videos]:

@@ -8,7 +8,7 @@ from filelock import FileLock
 from msgspec import Struct
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.common.files import write_json
+from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.common.locations import data_root
 from fpad_bench.data import reference
 from fpad_bench.data.annotations.files import annotation_files
@@ -39,7 +39,7 @@ def download_data(
     What is there is never replaced. An interrupted download resumes.
 
     Args:
-        dataset: "thumos14", "activitynet12" or "activitynet13".
+        dataset: A built-in data set, such as "thumos14" or "activitynet13".
         root: The data root; by default `$FPAD_BENCH_DATA`, or else your data folder.
         features: A feature release to get as well: "tsp".
     """
@@ -50,13 +50,17 @@ def download_data(
     if name and name not in card.releases:
         raise UserError(
             f"No download of the features {features!r}. There is one for: "
-            f"{', '.join(card.releases)}. The command without --features says how to get others."
+            f"{', '.join(card.releases) or 'none'}. "
+            "The command without --features says how to get others."
         )
     annotations = folder / "annotations"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".download.lock"):
         if wanted := not annotation_files(annotations):
-            _fill(annotations, _staged(card.downloads, annotations, folder, MAX_ANNOTATION_BYTES))
+            staged = _staged(card.downloads, annotations, folder, MAX_ANNOTATION_BYTES)
+            for file in () if card.downloads else (reference.ROOT / dataset).glob("annotations/*"):
+                write_bytes(staged / file.name, file.read_bytes())
+            _fill(annotations, staged)
         if name and not ((target := folder / "features" / name) / CARD_FILE).is_file():
             staged = _staged(card.releases[name].files, target, folder, MAX_FEATURE_BYTES)
             write_json(staged / CARD_FILE, {"preset": card.releases[name].preset})
@@ -71,7 +75,7 @@ def download_data(
         f"Videos, needed only to extract features or train on frames: {card.video_directions}, "
         f"and put them in {folder / 'videos'}.",
     ]
-    if dataset == reference.DATASET:
+    if card.ships:
         directions.insert(0, f"To run on the shipped features, give --features {reference.NAME}.")
     saved = str(folder / "features" / name) if name else None
     return Downloaded(dataset, str(annotations), wanted, directions, saved)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from fpad_bench.data.cards import VideoFacts
+
 AMBIGUOUS = "Ambiguous"
 
 
@@ -25,6 +27,13 @@ class Video(NamedTuple):
     fps: float | None = None
     #: The share of the video that BSN's features cover, from its start.
     feature_span: float | None = None
+
+    def completed(self, facts: VideoFacts) -> "Video":
+        """With the facts that make every copy of the annotations give the same truth and grid."""
+        return self._replace(
+            duration=self.duration or facts.durations.get(self.id),
+            fps=self.fps or facts.other_fps.get(self.id, facts.usual_fps),
+        )
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,12 @@ import shutil
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from fpad_bench import UserError, load_dataset, open_features, run
+from fpad_bench.backbones.prompts import prompts_for
 from fpad_bench.data import reference
+from fpad_bench.data.video.files import find_videos
 from fpad_bench.extraction.build_reference import averaged, principal_axes, read_captions
 
 FEW = {"episodes": 5}
@@ -73,3 +76,37 @@ def test_the_axes_come_by_falling_variance():
     assert centre[[0, 7]] == pytest.approx([3, 27], abs=0.5)
     assert basis.shape == (130, 128)
     assert basis[7, 0] > 0.99
+
+
+def test_multithumos_ships_whole_with_features_and_prompts(new_user):
+    dataset = load_dataset("multithumos")
+    videos = dataset.training | dataset.test
+    assert (len(dataset.training), len(dataset.test), len(dataset.classes)) == (200, 213, 65)
+    assert sum(len(video.instances) for video in videos.values()) == 38_690 - 67
+    features = open_features(dataset)
+    assert features.source == reference.FEATURES
+    assert all(features.shape(v.id)[0] == round(v.duration / 0.4) for v in videos.values())
+    stored = load_file(reference.FEATURES / "prompts.safetensors")
+    assert {prompt for name in dataset.classes for prompt in prompts_for(name)} == stored.keys()
+    assert "a video of hammer throw wind up" in stored
+
+
+def test_the_shipped_multithumos_is_the_real_one(new_user, real_data):
+    ours, real = load_dataset("multithumos"), load_dataset("multithumos", real_data)
+    for name, video in (real.training | real.test).items():
+        assert (ours.training | ours.test)[name]._replace(subset=video.subset) == video
+
+
+def test_thumos14s_features_and_videos_serve_multithumos(tmp_path):
+    home = tmp_path / "thumos14"
+    (home / "features" / "i3d").mkdir(parents=True)
+    np.save(home / "features" / "i3d" / "video_test_0000950.npy", np.ones((9, 2048), np.float32))
+    (home / "videos").mkdir()
+    (home / "videos" / "video_test_0000004.mp4").touch()
+    dataset = load_dataset("multithumos", tmp_path)
+    features = open_features(dataset)
+    assert features.card.preset == "actionformer-thumos14-i3d"
+    assert features.grid("video_test_0000950").stride == 4 / 25
+    assert list(find_videos(dataset)) == ["video_test_0000004"]
+    with pytest.raises(UserError, match="No MultiTHUMOS annotations"):
+        load_dataset("multithumos", tmp_path / "typo")

@@ -25,6 +25,8 @@ class _Entry(Struct, gc=False):
     annotations: list[_Annotation] | None = None
     #: Without `annotations`: triples of class, start and end.
     actions: Any = None
+    #: Or, as the shipped files have it: the start and end of each instance, by class.
+    segments_by_class: dict[str, list[tuple[float, float]]] | None = None
     subset: str | None = None
     duration: float | None = None
     duration_second: float | None = None
@@ -44,6 +46,9 @@ def parse_json(path: Path, text: str, dialect: Dialect) -> Parsed:
         if export := json_export(path, content, dialect):
             return parse_export(export, dialect)
         entries = _checked_entries(path, content)
+    for entry in entries.values():
+        if classes := entry.segments_by_class:
+            entry.annotations = [_Annotation(s, name) for name in classes for s in classes[name]]
     class_list = None
     if entries and all(entry.annotations is None for entry in entries.values()):
         if all(entry.actions is None for entry in entries.values()):

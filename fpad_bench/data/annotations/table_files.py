@@ -11,9 +11,9 @@ import numpy as np
 from msgspec import structs
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.data import thumos14
 from fpad_bench.data.annotations.exports import KNOWN_HEADINGS, Export, elan, table_export
 from fpad_bench.data.annotations.parsed import Parsed, positive
+from fpad_bench.data.cards import CARDS
 from fpad_bench.data.dialect import FILE_NAME, Dialect
 from fpad_bench.data.names import SUBSET_ROLES, canonical_id, subset_role
 from fpad_bench.data.records import Instance, Video
@@ -67,11 +67,13 @@ def _class_file(table: Table) -> Parsed:
     label, named = _CLASS_AND_SUBSET.fullmatch(table.path.stem).groups()  # type: ignore[union-attr]
     subset = subset_role(named or table.path.parent.name)
     parsed = _parsed(table, label)
+    facts = CARDS["thumos14"].videos
+    assert facts
     videos = [
-        video._replace(subset=subset if subset in SUBSET_ROLES else thumos14.subset_of(video.id))
+        video._replace(subset=subset if subset in SUBSET_ROLES else facts.subset_of(video.id))
         for video in parsed.videos
     ]
-    videos = [thumos14.completed(v) if thumos14.subset_of(v.id) else v for v in videos]
+    videos = [v.completed(facts) if facts.subset_of(v.id) else v for v in videos]
     return parsed._replace(videos=videos, one_class=True)
 
 

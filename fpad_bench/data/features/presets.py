@@ -10,7 +10,7 @@ from fpad_bench.data.features.card import CARD_FILE, FeatureCard, checked_card, 
 from fpad_bench.data.features.layouts import hdf5_parts
 from fpad_bench.data.features.timing import BSN
 
-_ACTIVITYNET = ("activitynet12", "activitynet13")
+_ACTIVITYNET = ("activitynet13",)
 _GRID_FIELDS = {"stride_seconds", "window_seconds", "stride_frames", "window_frames", "stretched"}
 # A name with one of these words tells of training that no preset's lineage has.
 _FURTHER_TRAINING = re.compile(
@@ -20,7 +20,7 @@ _KINETICS = re.compile(r"(?<![a-z])k(?:inetics)?[-_ ]?([467][01]0)|kinetics")
 
 
 class Preset(NamedTuple):
-    """A release is recognised by data set (any, if none is listed), width, streams and name.
+    """A release is recognised by the videos' owner (any, if none), width, streams and name.
 
     Width alone would not do: many backbones share one, and a wrong lineage hides a leak.
     """

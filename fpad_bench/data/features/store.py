@@ -11,6 +11,7 @@ from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.progress import with_progress
 from fpad_bench.data import reference
+from fpad_bench.data.cards import video_owner
 from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.data.features import timing
 from fpad_bench.data.features.arrays import holding_open, read_array, read_header
@@ -62,7 +63,7 @@ class FeatureSet:
         named_stream = first.path.stem.lower().endswith(("_rgb", "_flow"))
         own = first.path.stem if first.key else first.path.stem.replace(sample[0], "")
         hint = f"{source.name} {self.name} {first.path.parent.name} {own}"
-        self.card = find_card(source, dataset.name, self.width, named_stream, hint)
+        self.card = find_card(source, video_owner(dataset.name), self.width, named_stream, hint)
 
     def __getstate__(self) -> dict[str, object]:
         """A worker process reads its own arrays."""
@@ -198,9 +199,9 @@ class FeatureSet:
 
 def feature_names(dataset: Dataset) -> list[str]:
     """The folders and HDF5 files in `<data set>/features`, or else the shipped features."""
-    if dataset.shipped and not any((dataset.folder / "features").glob("[!.]*")):
+    if dataset.shipped and not any(dataset.home("features").glob("[!.]*")):
         return [reference.NAME]
-    return sorted(sets_in(dataset.folder / "features"))
+    return sorted({name for home in dataset.homes("features") for name in sets_in(home)})
 
 
 def open_features(
@@ -222,17 +223,18 @@ def open_features(
     """
     if isinstance(dataset, str):
         dataset = load_dataset(dataset, data, name_or_path)
-    home, names = dataset.folder / "features", feature_names(dataset)
+    home, names = dataset.home("features"), feature_names(dataset)
     if name_or_path is None and len(names) == 1:
         name_or_path = names[0]
     if name_or_path is not None:
         named = [
             part
-            for name, parts in sets_in(home).items()
+            for folder in dataset.homes("features")
+            for name, parts in sets_in(folder).items()
             for part in parts
             if str(name_or_path) in (name, part.name, part.stem)
         ]
-        if (dataset.name, name_or_path) == (reference.DATASET, reference.NAME):
+        if dataset.card.ships and name_or_path == reference.NAME:
             named.append(reference.FEATURES)
         for source in (*named, Path(name_or_path).expanduser()):
             if source.exists():
@@ -246,7 +248,7 @@ def open_features(
     if any(home.glob("[!.]*")):
         return FeatureSet(home, dataset)
     wanted = dataset.card.feature_directions or "a folder of <video>.npy files and a features.json"
-    if dataset.name == reference.DATASET:
+    if dataset.card.ships:
         wanted += f"; or give --features {reference.NAME} for the shipped ones"
     raise UserError(
         f"No features in {home}. Put there {wanted}; or give --features PATH; "

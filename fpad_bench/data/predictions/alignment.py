@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
-from fpad_bench.data import thumos14
+from fpad_bench.data.cards import CARDS
 from fpad_bench.data.dialect import lines_to_write
 from fpad_bench.data.names import bare_id, canonical_id, find_id, label_key
 from fpad_bench.data.records import Detections, Video
@@ -32,12 +32,12 @@ def class_indices(path: Path, labels: Sequence[str], classes: Sequence[str]) -> 
     numbers = {int(key) for key in keys if _is_class_number(key)}
     numbered = {int(key) for key in known if _is_class_number(key)}
     kit = {
-        n: known[key]
-        for n, name in thumos14.CLASS_NUMBERS.items()
+        int(n): known[key]
+        for n, name in CARDS["thumos14"].class_ids.items()
         if (key := name.lower()) in known
     }
     if numbers and kit and not numbered:
-        numbered = set(thumos14.CLASS_NUMBERS)
+        numbered = set(map(int, CARDS["thumos14"].class_ids))
         known |= {str(number): index for number, index in kit.items()}
         if max(numbers) <= len(numbered) and not numbers <= numbered:
             raise UserError(

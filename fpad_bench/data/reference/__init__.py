@@ -1,9 +1,11 @@
-"""THUMOS14 as it ships with the package. `tools.build_reference` writes these files."""
+"""The data sets that ship, laid out as a data root. `extraction.build_reference` writes them."""
 
 from pathlib import Path
 
-DATASET = "thumos14"
+ROOT = Path(__file__).parent
+#: The features' name, and the data set whose videos they describe.
 NAME = "reference"
-FOLDER = Path(__file__).with_name(DATASET)
+DATASET = "thumos14"
+FOLDER = ROOT / DATASET
 ANNOTATIONS = FOLDER / "annotations"
 FEATURES = FOLDER / "features" / NAME

@@ -9,14 +9,13 @@ from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.common.hashing import key
 from fpad_bench.common.progress import note, with_progress
 from fpad_bench.data.toy.drawing import FPS, LONGEST, SHORTEST, Act, draw
-from fpad_bench.data.toy.location import cached_toy
+from fpad_bench.data.toy.location import TOY_OPTIONS, cached_toy
 from fpad_bench.data.toy.motions import CLASSES
 from fpad_bench.data.video.writing import write_video
 
 _VIDEOS_PER_CLASS = {"training": 5, "test": 3}
 _FRAMES = 224
 _SHORTEST_PAUSE = 6
-_CARD = {"title": "toy (synthetic)", "synthetic": True, "novel_classes": 8}
 
 
 def toy_folder() -> Path:
@@ -28,7 +27,7 @@ def toy_folder() -> Path:
         with FileLock(folder / ".lock"):
             if not annotations.is_file():
                 note(f"Drawing the synthetic data set toy in {folder}")
-                write_json(folder / "dataset.json", _CARD)
+                write_json(folder / "dataset.json", TOY_OPTIONS)
                 for split in Path(__file__).with_name("splits").glob("*.json"):
                     write_bytes(folder / "splits" / split.name, split.read_bytes())
                 write_json(annotations, {"database": _write_videos(folder / "videos")})

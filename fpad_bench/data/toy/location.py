@@ -6,6 +6,7 @@ from fpad_bench.common.locations import cache_root, data_root
 
 # Raise this with any change to what is drawn, so that cached copies are not mistaken for it.
 _VERSION = 1
+TOY_OPTIONS = {"title": "toy (synthetic)", "synthetic": True, "novel_classes": 8}
 
 
 def cached_toy() -> Path:

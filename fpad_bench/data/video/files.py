@@ -45,7 +45,7 @@ def _is_video(path: Path) -> bool:
 
 def find_videos(dataset: Dataset) -> dict[str, Path]:
     """The file of each of the data set's videos that is at hand."""
-    folder = dataset.folder / "videos"
+    folder = dataset.home("videos")
     usual: dict[str, list[Path]] = {}
     others: dict[str, list[Path]] = {}
     for path in videos_in(folder):
