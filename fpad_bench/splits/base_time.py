@@ -1,7 +1,8 @@
 """Which time of the training videos a split leaves to train on."""
 
 import math
-from collections import Counter
+from bisect import bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -26,11 +27,16 @@ def base_pieces(videos: Iterable[Video], base: Collection[str]) -> list[Piece]:
     """Cut out the time of every other class; a base instance that loses any time is dropped."""
     pieces = []
     for video in sorted(videos):
-        wanted = sorted(one for one in video.instances if one.label in base)
-        cuts = sorted(one for one in video.instances if one.label not in base)
-        for start, end in _gaps(cuts):
-            if whole := [one for one in wanted if start <= max(one.start, 0) and one.end <= end]:
-                pieces.append(Piece(video.id, start, end, whole))
+        instances = sorted(video.instances)
+        gaps = list(_gaps([one for one in instances if one.label not in base]))
+        starts = [start for start, _ in gaps]
+        held: defaultdict[int, list[Instance]] = defaultdict(list)
+        for one in instances:
+            if one.label in base:
+                at = bisect_right(starts, max(one.start, 0)) - 1
+                if at >= 0 and one.end <= gaps[at][1]:
+                    held[at].append(one)
+        pieces += (Piece(video.id, *gaps[at], whole) for at, whole in held.items())
     return pieces
 
 
