@@ -42,6 +42,18 @@ class ClassOverlap(msgspec.Struct, frozen=True):
         return overlaps(self.relation, level)
 
 
+class Nearest(msgspec.Struct, frozen=True):
+    """`classes` holds a name's matches, best first, then the most alike with relation `none`.
+
+    `doubt` runs from 0, for a verdict that the lexicon states, to 1, for a name that is not
+    understood. It orders the rows of a review, and is no probability.
+    """
+
+    name: str
+    classes: tuple[Match, ...]
+    doubt: float
+
+
 class Overlap(msgspec.Struct, frozen=True, kw_only=True):
     """A row for each class. `labelled_by` says whose verdicts the rows hold."""
 

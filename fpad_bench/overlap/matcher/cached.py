@@ -12,22 +12,10 @@ import msgspec
 from fpad_bench.common.files import write_bytes
 from fpad_bench.common.locations import cache_root
 from fpad_bench.overlap.lexicon.entries import FOLDER
-from fpad_bench.overlap.relations import ClassOverlap, Match
+from fpad_bench.overlap.relations import ClassOverlap, Match, Nearest
 from fpad_bench.overlap.vocabularies import Vocabulary
 
 T = TypeVar("T")
-
-
-class Nearest(msgspec.Struct, frozen=True):
-    """`classes` holds a name's matches, best first, then the most alike with relation `none`.
-
-    `doubt` runs from 0, for a verdict that the lexicon states, to 1, for a name that is not
-    understood. It orders the rows of a review, and is no probability.
-    """
-
-    name: str
-    classes: tuple[Match, ...]
-    doubt: float
 
 
 def matched(names: Sequence[str], vocabulary: Vocabulary) -> list[ClassOverlap]:

@@ -6,13 +6,12 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 
 from fpad_bench.overlap.lexicon.entries import Activity, activities
-from fpad_bench.overlap.matcher.cached import Nearest
 from fpad_bench.overlap.matcher.match import is_placed, match_classes
 from fpad_bench.overlap.matcher.mentions import mentions
 from fpad_bench.overlap.matcher.readings import object_reading, readings
 from fpad_bench.overlap.matcher.sentences import is_minor, key_of, said_words
 from fpad_bench.overlap.matcher.terms import Reading
-from fpad_bench.overlap.relations import ClassOverlap, Match, best_first
+from fpad_bench.overlap.relations import ClassOverlap, Match, Nearest, best_first
 from fpad_bench.overlap.vocabularies import Vocabulary
 
 Traits = dict[Hashable, float]
