@@ -68,7 +68,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         )
         reading.add_argument("--split", action="append", default=[], help="the same as SPLIT")
         reading.add_argument("--dataset", help="whose splits the names are; alone, all of them")
-    audit.add_argument("folder", type=Path, help="holds *novel.txt lists, with *base.txt beside")
+    audit.add_argument("folder", type=Path, help="holds *novel.txt lists, and any *base.txt")
     audit.add_argument("--dataset", help="default: the folder on each list's path that names one")
     add_vocabulary(audit, required=False)
     audit.add_argument("--out", type=Path, metavar="DIR", help="write audit.md and audit.json")
@@ -211,7 +211,7 @@ def _print(split: Split, args: argparse.Namespace) -> None:
     if split.recipe.unused:
         print(f"unused ({len(split.recipe.unused)}): {', '.join(split.recipe.unused)}")
     for base, novel in split.recipe.broken_ties:
-        print(f"It breaks a tie: base {base} shares its videos with novel {novel}.")
+        print(f"It breaks a tie: base {base} is tied to novel {novel}.")
 
 
 def _closest_text(closest: Closest | None) -> str:

@@ -56,6 +56,8 @@ class Options(Dialect, frozen=True, kw_only=True, forbid_unknown_fields=True):
     test_subset: str | None = None
     novel_classes: Annotated[int, Meta(ge=1)] | None = None
     ties: bool = True
+    #: Each class with its parts, kinds or fellow moves, which a split keeps on its side.
+    parts: dict[str, tuple[str, ...]] = field(default_factory=dict)
     synthetic: bool = False
 
 

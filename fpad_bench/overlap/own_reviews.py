@@ -1,4 +1,4 @@
-"""A user's reviews: the one that they name, or those that they keep beside their data."""
+"""A user's reviews: the one that they name, or those that they keep with their data."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,9 +15,9 @@ from fpad_bench.overlap.vocabularies import Vocabulary, is_built_in, plain
 
 def review_folders(dataset: str, root: str | Path | None = None) -> list[Path]:
     """Where runs find `review*.toml`, best place first: built-in data's folder is often shared."""
-    beside_data, here = dataset_folder(dataset, root), Path("fpad_splits", dataset)
-    is_own = dataset not in CARDS and beside_data != cached_toy()
-    return [beside_data, here] if is_own else [here, beside_data]
+    data_folder, here = dataset_folder(dataset, root), Path("fpad_splits", dataset)
+    is_own = dataset not in CARDS and data_folder != cached_toy()
+    return [data_folder, here] if is_own else [here, data_folder]
 
 
 def kept_review_files(dataset: str, root: str | Path | None = None) -> list[Path]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from fpad_bench.common.files import write_bytes
 from fpad_bench.overlap.matcher.cached import nearest_classes
@@ -15,7 +16,7 @@ from fpad_bench.overlap.published import (
     review_named,
     table_path,
 )
-from fpad_bench.overlap.relations import Overlap
+from fpad_bench.overlap.relations import Overlap, best_first
 from fpad_bench.overlap.tables import review_credits, reviewed_rows, shortened
 from fpad_bench.overlap.vocabularies import Vocabulary, load_vocabulary, vocabulary_names
 
@@ -29,7 +30,7 @@ def published_tables() -> Iterator[tuple[Path, bytes]]:
         classes = list(review_named(family).classes)
         for name in vocabulary_names():
             yield table_path(family, name), _overlap_text(dataset, classes, load_vocabulary(name))
-        yield neighbours_path(family), _neighbours_text(classes)
+        yield neighbours_path(family), _neighbours_text(dataset, classes)
 
 
 def _overlap_text(dataset: str, classes: list[str], vocabulary: Vocabulary) -> bytes:
@@ -40,10 +41,17 @@ def _overlap_text(dataset: str, classes: list[str], vocabulary: Vocabulary) -> b
     return msgspec.json.encode(empty).removesuffix(b"]}") + b"\n" + lines + b"\n]}\n"
 
 
-def _neighbours_text(classes: list[str]) -> bytes:
-    lines = []
+def _neighbours_text(dataset: str, classes: list[str]) -> bytes:
+    """Where a review relates the classes to each other, the matcher only ranks the rest."""
+    own, lines = load_vocabulary(dataset), []
+    review = published_review(dataset, own)
     for row in nearest_classes(classes, Vocabulary("", tuple(classes)), _NEIGHBOURS + 1):
-        others = [Neighbour(m.name, m.relation, m.score) for m in row.classes if m.name != row.name]
+        matches = list(row.classes)
+        if review and review.covers(own):
+            judged = {one.name: one for one in best_first(review.classes[row.name].pairs())}
+            alike = [replace(one, relation="none") for one in matches if one.name not in judged]
+            matches = [*judged.values(), *alike]
+        others = [Neighbour(m.name, m.relation, m.score) for m in matches if m.name != row.name]
         lines.append(msgspec.json.encode({row.name: others})[1:-1])
     return b"{\n" + b",\n".join(lines) + b"\n}\n"
 

@@ -12,7 +12,12 @@ from fpad_bench.overlap.review import Review, read_review
 from fpad_bench.overlap.vocabularies import Vocabulary, is_built_in
 
 # The data sets that have a review and tables, which ActivityNet's versions share.
-FAMILIES = {"thumos14": "thumos14", "activitynet12": "activitynet", "activitynet13": "activitynet"}
+FAMILIES = {
+    "thumos14": "thumos14",
+    "multithumos": "multithumos",
+    "activitynet12": "activitynet",
+    "activitynet13": "activitynet",
+}
 # Its motions are nothing like the real activities of their names, so it has a review alone.
 TOY = "toy"
 
@@ -26,12 +31,18 @@ class Neighbour(msgspec.Struct, frozen=True, array_like=True):
 
 
 def published_review(dataset: str | None, vocabulary: Vocabulary) -> Review | None:
-    """ImageNet has reviews of its own, for its "cricket" is not the game."""
+    """ImageNet and the built-in data sets have reviews of their own.
+
+    A name means other things there: ImageNet's "cricket" is not the game.
+    """
     if dataset == TOY:
         return review_named(TOY) if review_named(TOY).covers(vocabulary) else None
     if dataset not in FAMILIES:
         return None
-    return review_named(FAMILIES[dataset] + ("_imagenet" if vocabulary.synsets else ""))
+    family = FAMILIES[dataset]
+    if vocabulary.name in FAMILIES and review_named(f"{family}_datasets").covers(vocabulary):
+        return review_named(f"{family}_datasets")
+    return review_named(f"{family}_imagenet" if vocabulary.synsets else family)
 
 
 @cache

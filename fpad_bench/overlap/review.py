@@ -91,10 +91,10 @@ class Review(msgspec.Struct, frozen=True, forbid_unknown_fields=True, dict=True)
         if not self.covers(vocabulary):
             return set()
         known = {name for one in self.vocabularies for name in one.by_plain_name}
-        namesakes = () if vocabulary.synsets else vocabulary.by_plain_name
+        same_names = () if vocabulary.synsets else vocabulary.by_plain_name
 
         def settles(name: str, pairs: list[Match]) -> bool:
-            if plain(name) in namesakes and plain(name) not in {plain(p.name) for p in pairs}:
+            if plain(name) in same_names and plain(name) not in {plain(p.name) for p in pairs}:
                 return False
             return all(plain(p.name) in known or p.relation == "none" for p in pairs)
 

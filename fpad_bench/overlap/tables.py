@@ -35,7 +35,7 @@ def find_overlap(
         classes: The class names.
         vocabularies: Each a built-in name, the path of a class list, or a `Vocabulary`.
         dataset: Whose classes they are. Its published review applies, and the reviews that you
-            keep beside it. A built-in data set is also known by its whole list of classes.
+            keep for it. A built-in data set is also known by its whole list of classes.
         review: False for the matcher alone, or the path of a review to apply in place of those
             that you keep.
         root: The data root.

@@ -12,7 +12,7 @@ from fpad_bench.overlap.tables import find_overlap
 from fpad_bench.overlap.vocabularies import VocabularySource, built_in_name, load_vocabularies
 from fpad_bench.splits.classes import classes_of
 from fpad_bench.splits.draw import broken_ties
-from fpad_bench.splits.importing import base_list_beside, listed_sides, lists_in
+from fpad_bench.splits.importing import base_list_of, listed_sides, lists_in
 
 _USUAL_VOCABULARIES = ("sports1m", "kinetics400", "kinetics600", "kinetics700", "kinetics710")
 
@@ -45,7 +45,7 @@ def audit_splits(
     """Count, for others' splits, the novel classes that backbones have seen and the broken ties.
 
     Args:
-        folder: Holds `*novel.txt` lists at any depth, each with an optional `*base.txt` beside it.
+        folder: Holds `*novel.txt` lists at any depth, each with an optional `*base.txt`.
         vocabularies: Built-in names or class lists; by default Sports-1M and the Kinetics sets.
         dataset: Whose splits they are; by default, the folder on each list's path that names one.
         root: The data root.
@@ -64,7 +64,7 @@ def audit_splits(
             credits.update(table.labelled_by)
             credits.update("the matcher's" for row in table.classes if not row.reviewed)
         for path in paths:
-            base, novel = listed_sides(classes, path, base_list_beside(path))
+            base, novel = listed_sides(classes, path, base_list_of(path))
             seen = {
                 title: {
                     level: sum(row.overlaps(level) for row in table.classes if row.name in novel)

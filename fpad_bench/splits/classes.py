@@ -9,7 +9,7 @@ from rapidfuzz import process
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.locations import data_root
-from fpad_bench.data.cards import CARDS, read_card
+from fpad_bench.data.cards import CARDS, Card, read_card
 from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.overlap.vocabularies import plain
 from fpad_bench.splits.draw import find_ties
@@ -54,7 +54,7 @@ def classes_of(dataset: str, root: str | Path | None = None) -> Classes:
         return annotated_classes(dataset, root)
     split, card = load_split(dataset, "randomSplit1"), read_card(data_root(root) / dataset)
     ties = split.recipe.ties if card.ties else []
-    return Classes(dataset, sorted(split.base + split.novel), ties, card.novel_classes or 0)
+    return _with_parts(Classes(dataset, split.classes, ties, card.novel_classes or 0), card)
 
 
 def classes_with_data(dataset: str, root: str | Path | None = None) -> Classes:
@@ -70,4 +70,15 @@ def annotated_classes(dataset: str, root: str | Path | None = None) -> Classes:
     ties = find_ties([*data.training.values(), *data.test.values()]) if data.card.ties else []
     # A fifth of the classes, as on ActivityNet, but enough for a 5-way episode.
     usual = min(max(len(data.classes) // 5, 5), len(data.classes) - 1)
-    return Classes(dataset, data.classes, ties, data.card.novel_classes or usual, data)
+    classes = Classes(dataset, data.classes, ties, data.card.novel_classes or usual, data)
+    return _with_parts(classes, data.card)
+
+
+def _with_parts(classes: Classes, card: Card) -> Classes:
+    """Each declared part is tied to its whole."""
+    ties = set(classes.ties)
+    for name, parts in card.parts.items():
+        source = "`parts` in dataset.json"
+        [whole] = classes.spelt([name], source)
+        ties.update((part, whole) for part in classes.spelt(parts, source) if part != whole)
+    return classes._replace(ties=sorted(ties))

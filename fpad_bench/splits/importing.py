@@ -63,7 +63,7 @@ def import_family(
     Args:
         dataset: The data set's name.
         novel: The lists of novel classes, or a folder of `*novel.txt` lists, each with an optional
-            `*base.txt` beside it.
+            `*base.txt` in the same folder.
         base: The lists of base classes, with the same numbers; by default every other class.
         name: The family's name.
         review: A review file, whose verdicts the splits then carry.
@@ -74,10 +74,10 @@ def import_family(
     novel_lists, base_lists = _paths(novel), _paths(base or [])
     if len(novel_lists) == 1 and novel_lists[0].is_dir():
         novel_lists = lists_in(novel_lists[0], "*novel.txt")
-        beside = [path for path in map(base_list_beside, novel_lists) if path]
+        found_bases = [path for path in map(base_list_of, novel_lists) if path]
     else:
-        beside = []
-    novels, bases = _by_number(novel_lists), _by_number(base_lists or beside)
+        found_bases = []
+    novels, bases = _by_number(novel_lists), _by_number(base_lists or found_bases)
     if base_lists and (alone := sorted(novels.keys() ^ bases.keys())):
         raise UserError(f"No pair of a novel and a base list has the number {examples(alone)}.")
     classes = classes_with_data(dataset, root)
@@ -94,7 +94,7 @@ def lists_in(folder: Path, pattern: str) -> list[Path]:
     raise UserError(f"{folder}: holds no class list whose name ends in novel.txt.")
 
 
-def base_list_beside(novel: Path) -> Path | None:
+def base_list_of(novel: Path) -> Path | None:
     path = novel.with_name(novel.name.removesuffix("novel.txt") + "base.txt")
     return path if path.is_file() else None
 
@@ -131,7 +131,7 @@ def _imported(
         note(f"{name}: runs will fail, for the training or test videos lack {examples(lacking)}.")
     broken = broken_ties(classes.ties, base, novel)
     if broken:
-        pairs = (f"base {one} shares its videos with novel {other}" for one, other in broken)
+        pairs = (f"base {one} is tied to novel {other}" for one, other in broken)
         note(f"{name} breaks a tie: {examples(pairs, 3)}.")
     accepted = [] if ties else broken
     recipe = Recipe("imported", 0, len(novel), unused=unused, broken_ties=accepted, source=source)

@@ -24,7 +24,7 @@ def why_impossible(classes: Classes, recipe: Recipe, control: Control) -> str:
         warning = " (too few for 5-way episodes)" if nearest < _WAYS else ""
         mends.append(f"--novel {nearest}{warning}")
     if recipe.ties and is_possible(classes.names, replace(recipe, ties=[])):
-        mends.append("--no-ties, which lets classes that share their videos be parted")
+        mends.append("--no-ties, which lets tied classes be parted")
     if not recipe.level:
         rules = ["keeps its ties"] if recipe.ties else []
         rules += [f"avoids {examples(recipe.avoided)}"] if recipe.avoided else []

@@ -49,7 +49,7 @@ def make_split(
         share: The percentage of novel classes that do overlap.
         review: A review file, whose verdicts the split then carries. Without `vocabularies`, the
             draw stays random.
-        ties: False lets classes that share their videos be parted.
+        ties: False lets tied classes be parted.
         development: Draw a split to tune on.
         name: The split's name; by default it is named as the published ones are.
         root: The data root.

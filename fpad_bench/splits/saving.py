@@ -65,11 +65,11 @@ def _path(split: Split, out: str | Path | None, root: str | Path | None, force: 
 
 def _usual_folder(dataset: str, root: str | Path | None) -> Path:
     """A built-in data set's folder is often shared, so only the user's own is written to."""
-    beside_data, here = own_folders(dataset, root)
-    folder = beside_data if beside_data.exists() else beside_data.parent
+    in_data_folder, here = own_folders(dataset, root)
+    folder = in_data_folder if in_data_folder.exists() else in_data_folder.parent
     # The superuser may write anywhere, so the folder's mode is asked too.
     writable = os.access(folder, os.W_OK) and folder.stat().st_mode & 0o222
-    return beside_data if dataset not in CARDS and writable else here
+    return in_data_folder if dataset not in CARDS and writable else here
 
 
 def _is_published(path: Path) -> bool:

@@ -84,7 +84,7 @@ def published_folder() -> Path:
 
 
 def own_folders(dataset: str, root: str | Path | None = None) -> list[Path]:
-    """Where a user's splits go: beside their own data, or else in the working folder."""
+    """Where a user's splits go: in their own data set's folder, or else in the working folder."""
     return [dataset_folder(dataset, root) / "splits", Path("fpad_splits", dataset)]
 
 

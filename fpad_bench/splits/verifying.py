@@ -9,10 +9,9 @@ import msgspec
 
 from fpad_bench.common.documents import schema_faults
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.common.locations import data_root, named_root
-from fpad_bench.data import reference
+from fpad_bench.common.locations import data_root
 from fpad_bench.data.annotations.reading import annotation_files
-from fpad_bench.data.cards import CARDS
+from fpad_bench.data.cards import CARDS, may_use_shipped
 from fpad_bench.overlap.vocabularies import built_in_name, load_vocabularies
 from fpad_bench.splits.classes import Classes, annotated_classes, classes_of
 from fpad_bench.splits.control import Control
@@ -50,7 +49,7 @@ def verify_splits(
     @cache
     def annotated(dataset: str) -> Classes | None:
         present = annotation_files(data_root(root) / dataset / "annotations")
-        shipped = dataset == reference.DATASET and not named_root(root)
+        shipped = may_use_shipped(dataset, root)
         return annotated_classes(dataset, root) if present or shipped else None
 
     results = []

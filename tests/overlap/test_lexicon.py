@@ -11,7 +11,10 @@ from fpad_bench.overlap.vocabularies import load_vocabulary, vocabulary_names
 TEMPLATES = "something_something_v2"
 
 
-@pytest.mark.parametrize("name", sorted({*vocabulary_names()} - {"imagenet1k", TEMPLATES}))
+# MultiTHUMOS names stages of activities, which the lexicon holds as their kinds and moves.
+@pytest.mark.parametrize(
+    "name", sorted({*vocabulary_names()} - {"imagenet1k", "multithumos", TEMPLATES})
+)
 def test_every_class_is_exactly_one_activity(name):
     for one in load_vocabulary(name).classes:
         found = mentions(one)

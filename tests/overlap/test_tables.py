@@ -52,6 +52,8 @@ def test_the_toy_review_follows_the_motions():
     [
         ("thumos14", "sports1m", 7, 0),
         ("thumos14", "kinetics400", 1, 1),
+        ("multithumos", "sports1m", 33, 12),
+        ("multithumos", "kinetics710", 5, 1),
         ("activitynet12", "sports1m", 61, 45),
         ("activitynet13", "kinetics700", 31, 1),
     ],

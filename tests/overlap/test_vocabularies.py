@@ -60,7 +60,8 @@ def test_unclear_lists_are_refused(tmp_path, text, cause):
 
 @pytest.mark.parametrize("name", vocabulary_names())
 def test_built_in_lists_hold_the_public_classes(real_data, name):
-    assert load_vocabulary(real_data / "class_names" / f"{name}.txt") == load_vocabulary(name)
+    file = "multithumos/class_list.txt" if name == "multithumos" else f"class_names/{name}.txt"
+    assert load_vocabulary(real_data / file) == load_vocabulary(name)
     assert load_vocabulary(name).source
 
 

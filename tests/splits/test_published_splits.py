@@ -16,12 +16,14 @@ from fpad_bench.splits.verifying import split_schema, verify_splits
 
 FILES = sorted(published_folder().glob("*/*.json"))
 SPLITS = [read_split(path) for path in FILES]
-FIVE_WAY = [s for s in SPLITS if not s.name.startswith(("zero_shot", "common_action", "dev_"))]
+FIRST = [split for split in SPLITS if split.dataset != "multithumos"]
+FIVE_WAY = [s for s in FIRST if not s.name.startswith(("zero_shot", "common_action", "dev_"))]
 
 
 def test_published_splits_never_change():
     assert digest([split.hash for split in FIVE_WAY])[:16] == "7c3d8f3b4f18fabd"
-    assert digest([split.hash for split in SPLITS])[:16] == "0a61b3808d874441"
+    assert digest([split.hash for split in FIRST])[:16] == "0a61b3808d874441"
+    assert digest([split.hash for split in SPLITS if split not in FIRST])[:16] == "986fe8c35d4e051b"
 
 
 def test_the_schema_is_current():

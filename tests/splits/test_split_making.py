@@ -52,6 +52,16 @@ def test_a_draw_has_its_size_and_keeps_its_ties(ties, size, seed):
     assert not broken_ties(ties, set(OWN) - set(novel), novel)
 
 
+def test_declared_parts_stay_with_their_whole(root):
+    card = root / "mine" / "dataset.json"
+    card.write_text(json.dumps({"ties": False, "parts": {"yoga": ["Yawning", "Rowing"]}}))
+    novel = [set(make_split("mine", seed=seed, novel=4, root=root).novel) for seed in range(8)]
+    assert {len(one & {"Yoga", "Yawning", "Rowing"}) for one in novel} == {0, 3}
+    card.write_text(json.dumps({"parts": {"Yoga": ["Yawn"]}}))
+    with pytest.raises(UserError, match=r"`parts` in dataset.json: mine has no class 'Yawn'"):
+        make_split("mine", root=root)
+
+
 def annotate(root, *lines):
     with (root / "mine" / "annotations" / "all.csv").open("a") as file:
         file.writelines(f"{line},9\n" for line in lines)
@@ -175,7 +185,7 @@ def test_import_takes_other_spellings_and_tells_of_broken_ties(cli, tmp_path):
         "--name",
         "theirs",
     )
-    assert "base Diving shares its videos with novel CliffDiving" in cli(*words)[2]
+    assert "base Diving is tied to novel CliffDiving" in cli(*words)[2]
     assert load_split("thumos14", "theirs").novel == ["CliffDiving", "HighJump"]
     assert "Base Diving is tied" in cli("splits", "verify", "theirs", "--dataset", "thumos14")[1]
     assert "both list" in cli(*words, "--base", "novel.txt")[2]
