@@ -9,7 +9,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import note
 from fpad_bench.overlap.relations import LEVELS
 from fpad_bench.splits.describing import closest_base
-from fpad_bench.splits.families import family_members
+from fpad_bench.splits.families import family_members, family_of, published_members
 from fpad_bench.splits.split import (
     Closest,
     Split,
@@ -56,10 +56,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="PATH",
         required=True,
-        help="a class list; for a family, several numbered lists or a folder of *novel.txt",
+        help="a class list; for a family, several numbered lists or a folder of them",
     )
     take.add_argument(
-        "--base", type=Path, nargs="+", metavar="FILE", help="default: every other class"
+        "--base", type=Path, nargs="+", metavar="PATH", help="default: every other class"
     )
     take.add_argument("--source", default="", metavar="TEXT", help="whom the lists are credited to")
     for reading in (show, verify):
@@ -121,6 +121,9 @@ def _save(split: Split, args: argparse.Namespace) -> None:
     path = save_split(split, args.out, root=args.data, force=args.force)
     _print(read_split(path), args)
     note(f"The split is in {path}. Use it with --split {path if args.out else split.name}.")
+    published = published_members(split.dataset, family := family_of(split.name))
+    if published and split.name not in published:
+        note(f"It is not part of the published family {family}, and is never averaged with it.")
 
 
 def _show(args: argparse.Namespace) -> None:

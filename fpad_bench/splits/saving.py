@@ -7,6 +7,7 @@ from pathlib import Path
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_json
 from fpad_bench.data.cards import CARDS
+from fpad_bench.splits.families import published_members
 from fpad_bench.splits.split import Split, own_folders, published_folder, read_split, split_files
 
 
@@ -52,6 +53,8 @@ def _path(split: Split, out: str | Path | None, root: str | Path | None, force: 
             )
         if not out:
             return existing
+    elif not out and published_members(split.dataset, split.name):
+        raise UserError(f"{split.name} is the name of a published family. Choose another --name.")
     usual = _usual_folder(split.dataset, root) / f"{split.name}.json"
     path = Path(out or existing or usual)
     if path.exists() and _is_published(path):

@@ -1,5 +1,6 @@
 """The split file: which classes are base and which are novel, and where such files are."""
 
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -83,6 +84,12 @@ def published_folder() -> Path:
     return bundled("splits") / "v1"
 
 
+@cache
+def published_files(dataset: str) -> dict[str, Path]:
+    """By split name; empty for a user's own data set."""
+    return {file.stem: file for file in sorted((published_folder() / dataset).glob("[!.]*.json"))}
+
+
 def own_folders(dataset: str, root: str | Path | None = None) -> list[Path]:
     """Where a user's splits go: in their own data set's folder, or else in the working folder."""
     return [dataset_folder(dataset, root) / "splits", Path("fpad_splits", dataset)]
@@ -90,8 +97,8 @@ def own_folders(dataset: str, root: str | Path | None = None) -> list[Path]:
 
 def split_files(dataset: str, root: str | Path | None = None) -> dict[str, Path]:
     """The splits that a name finds. Nothing takes a published split's name from it."""
-    files: dict[str, Path] = {}
-    for folder in (published_folder() / dataset, *own_folders(dataset, root)):
+    files = dict(published_files(dataset))
+    for folder in own_folders(dataset, root):
         for file in sorted(folder.glob("[!.]*.json")):
             files.setdefault(file.stem, file)
     return files
