@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
-from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import note
-from fpad_bench.overlap.class_lists import read_class_list
+from fpad_bench.overlap.class_lists import read_class_list, why_unjudged
 from fpad_bench.overlap.own_reviews import kept_review_files, review_folders
 from fpad_bench.overlap.relations import LEVELS, ClassOverlap
 from fpad_bench.overlap.tables import find_overlap
@@ -83,7 +83,7 @@ def execute(args: argparse.Namespace) -> None:
     if overlap.labelled_by:
         print(f"Evidence marked [review] is: {'; '.join(overlap.labelled_by)}.")
     if unread := [row.name for row in overlap.classes if not row.understood]:
-        print(f"The matcher cannot judge {examples(unread)}.")
+        print(why_unjudged(unread))
     if waiting := sum(not row.reviewed for row in overlap.classes):
         print(
             f"{waiting} classes have no reviewed verdict, so they cannot be called clean. "

@@ -12,7 +12,7 @@ from fpad_bench.overlap.tables import find_overlap
 from fpad_bench.overlap.vocabularies import VocabularySource, built_in_name, load_vocabularies
 from fpad_bench.splits.classes import classes_of
 from fpad_bench.splits.draw import broken_ties
-from fpad_bench.splits.importing import base_list_of, listed_sides, lists_in
+from fpad_bench.splits.importing import base_list_of, files_in, listed_sides
 
 _USUAL_VOCABULARIES = ("sports1m", "kinetics400", "kinetics600", "kinetics700", "kinetics710")
 
@@ -52,8 +52,10 @@ def audit_splits(
     """
     folder, against = Path(folder), load_vocabularies(vocabularies or _USUAL_VOCABULARIES)
     by_dataset: dict[str, list[Path]] = {}
-    for path in lists_in(folder, "**/*novel.txt"):
+    for path in files_in(folder, "**/*novel.txt"):
         by_dataset.setdefault(dataset or _dataset_of(path), []).append(path)
+    if not by_dataset:
+        raise UserError(f"{folder}: holds no class list whose name ends in novel.txt.")
     splits, credits = [], set()
     for name, paths in by_dataset.items():
         classes = classes_of(name, root)

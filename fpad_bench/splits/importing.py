@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.files import read_text
 from fpad_bench.common.progress import note
 from fpad_bench.overlap.class_lists import read_class_list
+from fpad_bench.overlap.vocabularies import plain
 from fpad_bench.splits.base_time import note_training_data
 from fpad_bench.splits.classes import Classes, classes_with_data
 from fpad_bench.splits.control import Control, control_of
@@ -15,6 +17,7 @@ from fpad_bench.splits.draw import broken_ties
 from fpad_bench.splits.split import Recipe, Split
 
 Lists = str | Path | Sequence[str | Path]
+_MAX_BYTES = 2 << 20
 
 
 def import_split(
@@ -62,21 +65,19 @@ def import_family(
 
     Args:
         dataset: The data set's name.
-        novel: The lists of novel classes, or a folder of `*novel.txt` lists, each with an optional
-            `*base.txt` in the same folder.
-        base: The lists of base classes, with the same numbers; by default every other class.
+        novel: The lists of novel classes, or a folder of them. In a folder, `*novel.txt` lists go
+            with their `*base.txt`, and any other files are then ignored.
+        base: The lists of base classes, or a folder of them, with the same numbers; by default
+            every other class.
         name: The family's name.
         review: A review file, whose verdicts the splits then carry.
         ties: False accepts lists that part tied classes, so that the splits verify.
         source: Whom the lists are credited to.
         root: The data root.
     """
-    novel_lists, base_lists = _paths(novel), _paths(base or [])
-    if len(novel_lists) == 1 and novel_lists[0].is_dir():
-        novel_lists = lists_in(novel_lists[0], "*novel.txt")
-        found_bases = [path for path in map(base_list_of, novel_lists) if path]
-    else:
-        found_bases = []
+    novel_lists, base_lists = _lists(novel, "novel"), _lists(base or [], "base")
+    in_folder = novel_lists != _paths(novel)
+    found_bases = [path for path in map(base_list_of, novel_lists) if path and in_folder]
     novels, bases = _by_number(novel_lists), _by_number(base_lists or found_bases)
     if base_lists and (alone := sorted(novels.keys() ^ bases.keys())):
         raise UserError(f"No pair of a novel and a base list has the number {examples(alone)}.")
@@ -88,10 +89,8 @@ def import_family(
     ]
 
 
-def lists_in(folder: Path, pattern: str) -> list[Path]:
-    if found := sorted(path for path in folder.glob(pattern) if not path.name.startswith(".")):
-        return found
-    raise UserError(f"{folder}: holds no class list whose name ends in novel.txt.")
+def files_in(folder: Path, pattern: str) -> list[Path]:
+    return sorted(p for p in folder.glob(pattern) if p.is_file() and not p.name.startswith("."))
 
 
 def base_list_of(novel: Path) -> Path | None:
@@ -101,10 +100,20 @@ def base_list_of(novel: Path) -> Path | None:
 
 def listed_sides(classes: Classes, novel: Path, base: Path | None) -> tuple[list[str], list[str]]:
     """The base and the novel classes, as the data set spells them."""
-    held_out = classes.spelt(read_class_list(novel), novel)
+    held_out = _listed(classes, novel)
     if not base:
         return sorted(set(classes.names) - set(held_out)), held_out
-    return classes.spelt(read_class_list(base), base), held_out
+    return _listed(classes, base), held_out
+
+
+def _listed(classes: Classes, path: Path) -> list[str]:
+    """The classes are known here, so a single line that is not one of them can be split safely."""
+    lines = read_text(path, _MAX_BYTES).strip().splitlines()
+    if len(lines) == 1 and plain(lines[0]) not in map(plain, classes.names):
+        names = [name.strip() for name in re.split(r"[,;\t]", lines[0]) if plain(name)]
+        if len(names) > 1 and not any(map(str.isdecimal, names)):
+            return classes.spelt(names, path)
+    return classes.spelt(read_class_list(path), path)
 
 
 def _imported(
@@ -145,6 +154,22 @@ def _imported(
 
 def _paths(lists: Lists) -> list[Path]:
     return [Path(lists)] if isinstance(lists, str | Path) else list(map(Path, lists))
+
+
+def _lists(lists: Lists, side: str) -> list[Path]:
+    """The files given, or those of a folder: its `*<side>.txt`, or else its numbered ones."""
+    paths = _paths(lists)
+    if len(paths) != 1 or not (folder := paths[0]).is_dir():
+        return paths
+    other_side = files_in(folder, "*base.txt" if side == "novel" else "*novel.txt")
+    numbered = [path for path in files_in(folder, "*[0-9]*") if path not in other_side]
+    if found := files_in(folder, f"*{side}.txt") or numbered:
+        return found
+    inner = [str(path) for path in sorted(folder.glob("[!.]*")) if path.is_dir()]
+    raise UserError(
+        f"{folder}: holds no class list with a number in its name, such as split_0.txt."
+        + (f" Give the folder of the {side} lists: {examples(inner)}?" if inner else "")
+    )
 
 
 def _by_number(paths: Sequence[Path]) -> dict[int, Path]:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
 from fpad_bench.data.cards import CARDS
+from fpad_bench.overlap.class_lists import why_unjudged
 from fpad_bench.overlap.relations import LEVELS, Level
 from fpad_bench.overlap.vocabularies import VocabularySource, load_vocabularies
 from fpad_bench.splits.base_time import emptied_classes, lost_instances, note_training_data
@@ -77,8 +78,11 @@ def make_split(
     )
     if against:
         recipe = control.applied(recipe, classes, level or "strict")
-        if unread := [row.name for row in control.rows(classes) if not row.understood]:
-            note(f"The matcher cannot judge {examples(unread)}. A --review can clear them.")
+        unread = [row.name for row in control.rows(classes) if not row.understood]
+        if len(unread) == len(classes.names):
+            raise UserError(why_unjudged(unread))
+        if unread:
+            note(why_unjudged(unread))
     if not is_possible(classes.names, recipe):
         raise UserError(why_impossible(classes, recipe, control))
     recipe = _sparing_base_classes(classes, recipe)

@@ -240,6 +240,36 @@ def test_a_family_that_cannot_be_numbered_is_refused(cli, files, cause):
     assert cause in cli(*words, *files.split())[2]
 
 
+@pytest.mark.parametrize("separator", [", ", ";", "\t", '","'])
+def test_import_takes_a_list_on_one_line(cli, tmp_path, separator):
+    (tmp_path / "novel.txt").write_text(separator.join(["Billiards", "high jump", "Shotput"]))
+    cli("splits", "import", "--dataset", "thumos14", "--novel", "novel.txt", "--name", "theirs")
+    assert load_split("thumos14", "theirs").novel == ["Billiards", "HighJump", "Shotput"]
+
+
+def test_import_takes_folders_of_numbered_lists(cli, tmp_path):
+    for side, names in {"test": ["HighJump", "Shotput"], "train": ["LongJump"] * 2}.items():
+        (tmp_path / "lists" / side).mkdir(parents=True)
+        (tmp_path / "lists" / side / "README").write_text("Our splits")
+        for at, name in enumerate(names):
+            (tmp_path / "lists" / side / f"split_{at}.list").write_text(name)
+    words = ("splits", "import", "--dataset", "thumos14", "--name", "theirs", "--novel")
+    assert "Give the folder of the novel lists: lists" in cli(*words, "lists")[2]
+    assert cli(*words, "lists/test", "--base", "lists/train")[0] == 0
+    split = load_split("thumos14", "theirs_1")
+    assert (split.base, split.novel) == (["LongJump"], ["Shotput"])
+    assert cli(*words, "lists/test", "--force")[0] == 0
+    assert len(load_split("thumos14", "theirs_0").base) == 19
+
+
+def test_class_ids_cannot_be_controlled(root):
+    table = root / "mine" / "annotations" / "all.csv"
+    for at, name in enumerate(OWN):
+        table.write_text(table.read_text().replace(f",{name},", f",c00{at},"))
+    with pytest.raises(UserError, match=r"are ids.*`class_names`"):
+        make_split("mine", vocabularies="hmdb51", root=root)
+
+
 def test_a_better_matcher_fails_a_split_only_for_a_new_overlap(root):
     split = make_split("mine", vocabularies="hmdb51", level="direct", novel=3, root=root)
     assert "Biking" in split.base
