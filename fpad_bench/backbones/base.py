@@ -31,6 +31,10 @@ class Backbone(nn.Module):
         """From bytes, clip × time × row × column × RGB, to clip × feature."""
         raise NotImplementedError
 
+    def embed_stills(self, pictures: Tensor) -> Tensor:
+        """As `forward`, for clips of one frame, which is shown for the whole window."""
+        return self(pictures.expand(-1, self.window, -1, -1, -1))
+
     def plan(self, calls: int, shape: tuple[int, int] | None = None) -> None:
         """Announce `calls` calls with `shape` (clips, frames), or else with each shape."""
 

@@ -91,10 +91,35 @@ class HubBackbone(Backbone):
         self.register_buffer("deviation", unit * torch.tensor(deviation))
 
     def forward(self, clips: Tensor) -> Tensor:
-        pixels = ((clips.to(self.device) - self.mean) / self.deviation).permute(0, 1, 4, 2, 3)
+        pixels = self._pixels(clips)
         with mixed_precision(self.device):
             embed = _EMBEDDINGS[self.kind]
             return embed(self.model, pixels if self._is_video else pixels[:, 0]).float()
+
+    def embed_stills(self, pictures: Tensor) -> Tensor:
+        """X-CLIP's frames only average each other's messages, so equal frames need one pass."""
+        if self.kind != "xclip":
+            return super().embed_stills(pictures)
+        model = self.model
+        with mixed_precision(self.device), _one_frame_a_clip(model.vision_model.encoder.layers):
+            frames = model.vision_model(pixel_values=self._pixels(pictures)[:, 0]).pooler_output
+            clips = model.visual_projection(frames)[:, None].expand(-1, self.window, -1)
+            return model.mit(clips).pooler_output.float()
+
+    def _pixels(self, clips: Tensor) -> Tensor:
+        return ((clips.to(self.device) - self.mean) / self.deviation).permute(0, 1, 4, 2, 3)
+
+
+@contextmanager
+def _one_frame_a_clip(layers: Sequence[Any]) -> Iterator[None]:
+    usual = layers[0].num_frames
+    for layer in layers:
+        layer.num_frames = 1
+    try:
+        yield
+    finally:
+        for layer in layers:
+            layer.num_frames = usual
 
 
 def load_hub_backbone(name: str) -> HubBackbone:

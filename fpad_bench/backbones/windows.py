@@ -63,13 +63,21 @@ def video_features(
 
     A damaged video's blocks end in a UserError. The last frame fills up the last window.
     """
+    count = sum(rows for _, rows in videos)
+    return window_features(backbone, _windows(backbone, videos), count, "Extracting")
+
+
+def window_features(
+    backbone: Backbone, parts: Iterable[_Part], windows: int, what: str
+) -> Iterator[Iterator[NDArray]]:
+    """As `video_features`, from `parts` that hold this many `windows` in all."""
     pixels = _CPU_BATCH_PIXELS if backbone.device.type == "cpu" else _GPU_BATCH_PIXELS
     size = max(1, pixels // (backbone.window * math.prod(backbone.framing.shape)))
-    count = math.ceil(sum(rows for _, rows in videos) / size)
+    count = math.ceil(windows / size)
     backbone.plan(count, (size, backbone.window))
-    batches = with_progress(_batches(_windows(backbone, videos), size), "Extracting", count)
-    for _, parts in groupby(_rows(backbone, batches, size), itemgetter(0)):
-        yield (_or_fail(rows) for _, rows in parts)
+    batches = with_progress(_batches(parts, size), what, count)
+    for _, own in groupby(_rows(backbone, batches, size), itemgetter(0)):
+        yield (_or_fail(rows) for _, rows in own)
 
 
 def one_row(backbone: Backbone, path: Path, row: int) -> NDArray:
