@@ -39,16 +39,18 @@ def feature_card(backbone: "Backbone", earlier_lineage: list[str] | None = None)
     )
 
 
-def declare_lineage(backbone: "Backbone", declared: Sequence[str | Path]) -> None:
+def declared_lineage(
+    known: Sequence[str | Vocabulary], declared: Sequence[str | Path | Vocabulary]
+) -> list[str | Vocabulary]:
     """The user's word takes the place of "unknown", and adds to what is known."""
-    entries: list[str | Vocabulary] = [one for one in backbone.pretrained_on if one != "unknown"]
+    entries = [one for one in known if one != "unknown"]
     for entry in declared:
         if (word := str(entry).strip().lower()) in WITHOUT_CLASS_LIST:
             entries.append(word)
         elif word != "none":
             vocabulary = load_vocabulary(entry)
             entries.append(vocabulary.name if is_built_in(vocabulary) else vocabulary)
-    backbone.pretrained_on = entries
+    return entries
 
 
 def lineage_names(backbone: "Backbone") -> list[str]:

@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from fpad_bench.backbones.catalogue import load_backbone
-from fpad_bench.backbones.lineage import declare_lineage, feature_card, write_own_classes
+from fpad_bench.backbones.lineage import declared_lineage, feature_card, write_own_classes
 from fpad_bench.common.documents import read_json
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import atomic_path, check_writable, write_json
@@ -74,7 +74,7 @@ def extract(
     if isinstance(pretrained_on, str | Path):
         pretrained_on = [pretrained_on]
     if pretrained_on:
-        declare_lineage(model, pretrained_on)
+        model.pretrained_on = declared_lineage(model.pretrained_on, pretrained_on)
     result = Extraction(str(folder), _claim(folder, model, keeps_lineage=not pretrained_on))
     result.missing = len(loaded.training) + len(loaded.test) - len(files)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -23,15 +23,24 @@ _REVISION = 1
 _SAVED_EVERY = 256
 
 
+class Embedding(NamedTuple):
+    """`rows` by the files' keys, with the hash of the `weights` that made them."""
+
+    rows: dict[str, Values]
+    weights: str
+    precision: str
+
+
 def is_picture(path: Path) -> bool:
     return path.suffix.lower() in PICTURE_SUFFIXES
 
 
-def embed_files(backbone: "Backbone", files: Mapping[str, Path]) -> Values:
-    """A row for each file. `files` are keyed by the hash of their content."""
+def embed_files(backbone: "Backbone", files: Mapping[str, Path]) -> Embedding:
+    """`files` are keyed by the hash of their content."""
     from fpad_bench.backbones.whole_clips import precision_of, whole_features
 
-    made_by = backbone.digest(), backbone.framing, backbone.resample, str(precision_of(backbone))
+    weights, precision = backbone.digest(), str(precision_of(backbone))
+    made_by = weights, backbone.framing, backbone.resample, precision
     folder = cache_root() / "retrieval" / digest([_REVISION, *made_by])[:32]
     known = _cached(folder)
     for pictures in (True, False):
@@ -44,7 +53,7 @@ def embed_files(backbone: "Backbone", files: Mapping[str, Path]) -> Values:
             with atomic_path(folder / f"{digest(list(part))[:32]}.npz") as scratch:
                 np.savez(scratch, keys=list(part), rows=list(part.values()))
             known |= part
-    return np.stack([known[key] for key in files])
+    return Embedding(known, weights, precision.removeprefix("torch."))
 
 
 def _cached(folder: Path) -> dict[str, Values]:

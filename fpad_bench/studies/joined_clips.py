@@ -23,7 +23,7 @@ from fpad_bench.studies.joining import Clip, join_clips
 from fpad_bench.sweeps.sweep import Outcome, sweep
 
 DATASET = "joined_clips"
-REVIEW = Path(__file__).with_name("joined_clips_review.toml")
+REVIEW = Path(__file__).with_name("clips_review.toml")
 # One row each half second, so that neither backbone has a finer grid.
 _BACKBONES = {"xclip": "xclip,fps=16,stride=8", "resnet-50": "microsoft/resnet-50,fps=2"}
 # JHMDB's longest, so that a clip's length does not tell its collection.

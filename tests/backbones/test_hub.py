@@ -5,11 +5,15 @@ import av
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.backbones.hub_lineages import hub_lineage
+from fpad_bench.backbones.prompts import prompts_for
 from fpad_bench.backbones.text import class_vectors
+from fpad_bench.backbones.whole_clips import whole_features
 from fpad_bench.common.errors import UserError
+from fpad_bench.data.video.frames import read_frames
 from fpad_bench.data.video.writing import write_video
 from fpad_bench.extraction.extract import extract
 
@@ -249,3 +253,46 @@ def test_all_18_names_of_xclip_have_their_data_sets():
 )
 def test_only_a_publishers_exact_name_makes_a_lineage_known(name, kind, lineage):
     assert hub_lineage(name, kind) == lineage
+
+
+def test_one_pass_of_xclip_over_a_picture_equals_a_clip_that_does_not_move(root):
+    saved("xclip", root / "model")
+    model = load_backbone(root / "model")
+    for weight in model.parameters():  # As they start, the messages between frames are nearly 0.
+        torch.nn.init.normal_(weight, std=0.5)
+    pictures = torch.randint(256, (3, 1, 32, 32, 3), dtype=torch.uint8)
+    once = model.embed_stills(pictures)
+    torch.testing.assert_close(once, model(pictures.repeat(1, 8, 1, 1, 1)), atol=1e-4, rtol=1e-4)
+
+
+def test_an_image_model_gives_a_clip_the_mean_of_four_frames(root):
+    saved("clip", root / "model")
+    model, clip = load_backbone(root / "model"), root / "own/videos/one.mp4"
+    frames = read_frames(clip, [0.5, 1.5, 2.5, 3.5], model.framing, model.resample)
+    wanted = model(torch.from_numpy(frames)[:, None]).mean(0).detach().numpy()
+    for found in whole_features(model, [clip] * 3, are_pictures=False):
+        assert np.linalg.norm(found - wanted) < 0.03 * np.linalg.norm(wanted)
+
+
+def test_the_real_siglip_extracts_features_that_its_text_names(real_data, root):
+    """Downloads the model, of 0.8 GB."""
+    name, classes = "google/siglip-base-patch16-224", ["Billiards", "PlayingGuitar", "HorseRiding"]
+    stills = [min((real_data / "ucf101_stills" / one).iterdir()) for one in classes]
+    write_video(root / "own/videos/one.mp4", np.stack([Image.open(one) for one in stills]), 2)
+    result = extract("own", name, data=root, device="cpu")
+    assert (result.card.pretrained_on, result.card.text.encoder) == (["web"], name)
+    rows, texts = (
+        np.load(f"{result.folder}/one.npy"),
+        class_vectors(result.card.text, None, classes),
+    )
+    cosines = rows @ texts.T / np.linalg.norm(rows, axis=1, keepdims=True)
+    assert cosines.argmax(0).tolist() == cosines.argmax(1).tolist() == [0, 1, 2]
+
+    with av.open(root / "own/videos/one.mp4") as video:
+        frame = next(video.decode()).to_image()
+    processor = hf.AutoProcessor.from_pretrained(name, backend="pil")
+    inputs = processor(frame, prompts_for(classes[0]), padding="max_length", return_tensors="pt")
+    with torch.inference_mode():
+        wanted = hf.AutoModel.from_pretrained(name)(**inputs)
+    np.testing.assert_allclose(rows[0] / np.linalg.norm(rows[0]), wanted.image_embeds[0], atol=1e-4)
+    np.testing.assert_allclose(texts[0], wanted.text_embeds.mean(0), atol=1e-4)
