@@ -25,7 +25,7 @@ class Piece(NamedTuple):
 
 def base_pieces(videos: Iterable[Video], base: Collection[str]) -> list[Piece]:
     """Cut out the time of every other class; a base instance that loses any time is dropped."""
-    pieces = []
+    pieces: list[Piece] = []
     for video in sorted(videos):
         instances = sorted(video.instances)
         gaps = list(_gaps([one for one in instances if one.label not in base]))
