@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.data.features import content_hashes, store
+from fpad_bench.data.features import store
 from fpad_bench.protocol.sources.features import FeatureSource
 from tests.data.feature_files import LAYOUTS, save_hdf5, save_tensor
 
@@ -29,7 +29,7 @@ def test_every_layout_gives_the_same_values_and_digest(own, layout):
 
 
 def test_digest_follows_values_and_grid_and_is_remembered(own, monkeypatch):
-    monkeypatch.setattr(content_hashes, "_SETTLED_NS", -(10**9))
+    monkeypatch.setattr("fpad_bench.data.hashes._SETTLED_NS", -(10**9))
     own.annotate()
     arrays = own.arrays()
     own.save(arrays, stride_seconds=0.5)

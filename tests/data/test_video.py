@@ -15,6 +15,8 @@ from fpad_bench.data.video import hashes
 from fpad_bench.data.video.files import find_videos
 from fpad_bench.data.video.frames import Framing, frame_times, read_frames, video_duration
 
+# One set of options serves every encoder here.
+pytestmark = pytest.mark.filterwarnings("ignore:.*did not use these options")
 SMALL = Framing(16, side=16)
 CODECS = {".avi": "mpeg4", ".wmv": "wmv2", ".mpg": "mpeg2video", ".m2v": "mpeg2video"}
 PLAIN = ("libx264", {"bf": "0"})
@@ -35,7 +37,7 @@ def write(path, frames, milliseconds=None, matrix=None, options=None, codec=None
         name, tuning = codec or (CODECS.get(path.suffix, "libx264"), {})
         stream = container.add_stream(name, 10, quality | tuning)
         stream.codec_context.sample_aspect_ratio = Fraction(aspect)
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         if milliseconds:
             stream.codec_context.time_base = Fraction(1, 1000)
         if matrix:
@@ -114,6 +116,12 @@ def test_an_flv_that_is_cut_off_between_two_frames(tmp_path):
     path.write_bytes(path.read_bytes()[:middle])
     with pytest.raises(UserError, match=r"stops at 2\.0 s"):
         video_duration(path)
+
+
+def test_a_title_that_is_not_utf_8(tmp_path):
+    path = write(tmp_path / "a.avi", [grey(index) for index in range(20)])
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"\xe9\xff\xe9f"))
+    assert video_duration(path) == 2
 
 
 def test_variable_frame_rate(tmp_path):
@@ -256,7 +264,7 @@ def test_whatever_the_decoder_opens_is_a_video(tmp_path):
 
 
 def test_a_remembered_hash_follows_the_content(tmp_path, monkeypatch):
-    monkeypatch.setattr(hashes, "_SETTLED_NS", -(10**9))
+    monkeypatch.setattr("fpad_bench.data.hashes._SETTLED_NS", -(10**9))
     path, other, content = tmp_path / "a.avi", tmp_path / "b.avi", bytes(1 << 20)
     path.write_bytes(content)
     before = hashes.file_hash(path)

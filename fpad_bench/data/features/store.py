@@ -1,5 +1,6 @@
 """A data set's features, read lazily."""
 
+import hashlib
 from collections import Counter, OrderedDict
 from collections.abc import Iterable
 from functools import cached_property, partial
@@ -15,10 +16,10 @@ from fpad_bench.data.cards import video_owner
 from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.data.features import timing
 from fpad_bench.data.features.arrays import holding_open, read_array, read_header
-from fpad_bench.data.features.content_hashes import content_hashes
 from fpad_bench.data.features.layouts import list_arrays, set_name, sets_in
 from fpad_bench.data.features.presets import find_card
 from fpad_bench.data.features.rows import RowIndex, StoredRows, Values
+from fpad_bench.data.hashes import hash_memo
 from fpad_bench.data.names import find_id
 from fpad_bench.data.records import Grid, Video
 
@@ -130,11 +131,22 @@ class FeatureSet:
         Values are validated when they are first hashed. Missing videos are passed over.
         """
         arrays = {video_id: self._arrays[video_id] for video_id in self._present(video_ids)}
-        hashes = content_hashes(self.source, arrays, self._read, self.card.scale)
+        hashes = {}
+        with hash_memo(self.source) as memo:
+            for each, streams in with_progress(arrays.items(), "Hashing features"):
+                how = list(map(str, streams)), self.card.scale
+                files = [stream.path for stream in streams]
+                hashes[each] = memo.get(each, files, partial(self._hash, each), how)
         self._validated.update(arrays)
         return digest(
             {each: [hashes[each], *(round(t, 9) for t in self.grid(each))] for each in arrays}
         )
+
+    def _hash(self, video_id: str) -> str:
+        array = self._read(video_id)
+        content = hashlib.sha256(repr(array.shape).encode())
+        content.update(array.astype("<f4", copy=False).data)
+        return content.hexdigest()
 
     def _present(self, video_ids: Iterable[str]) -> list[str]:
         return sorted(self._arrays.keys() & set(video_ids))

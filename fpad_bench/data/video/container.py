@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
 
 from fpad_bench.common.errors import UserError
+from fpad_bench.data.hashes import file_state
 
 MOST_MISSING_SECONDS = 0.5
 # In a broadcast stream, FFmpeg too takes a longer gap for a new clock.
@@ -21,6 +22,8 @@ _AGREEING_SECONDS = 0.1
 _EMPTY_TAIL = bytes(256)
 # A playlist saved under a video's name must not reach the network. FLV's metadata has its size.
 _OPTIONS = {"protocol_whitelist": "file", "flv_full_metadata": "1"}
+# Before version 19, av refuses a file whose title or other metadata is not UTF-8.
+_LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__.startswith("18.") else {}
 _ATTACHED = av.stream.Disposition.attached_pic
 _STILLS = ("mjpeg", "png", "bmp", "webp")
 
@@ -28,7 +31,7 @@ _STILLS = ("mjpeg", "png", "bmp", "webp")
 @contextmanager
 def opened(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
-        with av.open(str(path.absolute()), options=_OPTIONS, metadata_errors="ignore") as container:
+        with av.open(str(path.absolute()), "r", options=_OPTIONS, **_LENIENT) as container:
             yield container, _picture_of(path, container)
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from error
@@ -42,7 +45,11 @@ def _picture_of(path: Path, container: InputContainer) -> av.VideoStream:
     if not streams:
         raise damaged(path, "it has no moving picture")
     best = container.streams.best("video")
-    return min(streams, key=lambda one: (getattr(one, "name", "") in _STILLS, one is not best))
+    return min(streams, key=lambda one: (_is_still(one), one is not best))
+
+
+def _is_still(stream: av.VideoStream) -> bool:
+    return getattr(stream.codec_context, "name", "") in _STILLS
 
 
 def damaged(path: Path, reason: str) -> UserError:
@@ -66,15 +73,6 @@ def has_presentation_times(container: InputContainer) -> bool:
 def may_be_joined(container: InputContainer) -> bool:
     """Whether files of this format still play when they are joined byte by byte."""
     return av.format.Flags.ts_discont in av.format.Flags(container.format.flags)
-
-
-def file_state(path: Path) -> tuple[int, ...]:
-    """Changes with the content, even under `cp -p`, which cannot set the inode's own time."""
-    try:
-        stat = path.stat()
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}.") from error
-    return stat.st_size, stat.st_ino, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def video_duration(path: Path) -> float:
@@ -121,11 +119,11 @@ def _last_end(path: Path, container: InputContainer, stream: av.VideoStream) -> 
                 f"{path}: its timestamps {'start over' if starts_over else 'jump'} at {end:.1f} s, "
                 "as in files that were joined. Re-encode it."
             )
-        length = (packet.duration or 0) * unit or step
         if time > last:
-            last, end = time, time + length
-        # Lengths are stored in the order of decoding, so a reordered frame may have another's.
-        end = min(end, last + length)
+            last, end = time, time + ((packet.duration or 0) * unit or step)
+        else:
+            # Lengths are stored in the order of decoding, so a reordered frame has another's.
+            end = min(end, last + step)
     return round(end, 6)
 
 

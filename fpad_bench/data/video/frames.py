@@ -82,7 +82,7 @@ def _decode(path: Path, target: float) -> Iterator[tuple[float, av.VideoFrame, f
     with opened(path) as (container, stream):
         if may_be_joined(container):
             video_duration(path)  # Refuses timestamps that start over, before any is trusted.
-        stream.thread_count = 1
+        stream.codec_context.thread_count = 1
         origin, unit, step = origin_of(container), float(stream.time_base or 0), usual_step(stream)
         pixel_aspect = float(stream.sample_aspect_ratio or 1)
         packets = container.demux(stream)
