@@ -11,6 +11,8 @@ from .exchange.score_file import score as score
 from .exchange.self_reported import score_episodes as score_episodes
 from .extraction.extract import extract as extract
 from .listing import catalogue as catalogue
+from .methods.method import Answer as Answer
+from .methods.method import Cost as Cost
 from .methods.method import Method as Method
 from .methods.method import MethodSettings as MethodSettings
 from .methods.method import Setup as Setup
@@ -30,6 +32,9 @@ from .results.result import Result as Result
 from .results.result import Run as Run
 from .results.result import load_result as load_result
 from .results.result import result_schema as result_schema
+from .results.retrieval import load_leakage as load_leakage
+from .retrieval.measure import measure_leakage as measure_leakage
+from .runs.run import estimate_run as estimate_run
 from .runs.run import run as run
 from .search.detect import detect as detect
 from .splits.audit import audit_splits as audit_splits
@@ -43,4 +48,3 @@ from .studies.demo import demo as demo
 from .sweeps.sweep import sweep as sweep
 
 __version__: str
-IMPORTED_AT: float

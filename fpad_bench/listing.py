@@ -5,9 +5,8 @@ from pathlib import Path
 import msgspec
 
 from fpad_bench.backbones.catalogue import BACKBONES
-from fpad_bench.common.locations import data_root, named_root
-from fpad_bench.data import reference
-from fpad_bench.data.cards import dataset_names
+from fpad_bench.common.locations import data_root
+from fpad_bench.data.cards import dataset_names, may_use_shipped
 from fpad_bench.data.toy.location import dataset_folder
 from fpad_bench.methods.registry import known_methods
 from fpad_bench.overlap.vocabularies import vocabulary_names
@@ -41,7 +40,7 @@ def catalogue(data: str | Path | None = None) -> Catalogue:
     root, datasets = data_root(data), {}
     for name in dict.fromkeys([*dataset_names(root), "toy"]):
         is_own = (dataset_folder(name, root) / "annotations").exists()
-        shipped = name == reference.DATASET and not is_own and not named_root(data)
+        shipped = may_use_shipped(name, data) and not is_own
         datasets[name] = Listed(is_own or shipped, shipped, split_names(name, root))
     tracks, methods = list(TRACKS.values()), list(known_methods())
     return Catalogue(str(root), datasets, tracks, methods, vocabulary_names(), BACKBONES)

@@ -1,10 +1,14 @@
+import importlib
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from fpad_bench.cli.main import main
+from fpad_bench.common import reads
 from tests import tiny as tiny_data
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -46,6 +50,32 @@ def cli(capsys):
 def tiny(tmp_path):
     """Options for `run` on a small synthetic data set, which the test may change."""
     return tiny_data.write(tmp_path / "data") | {"out": tmp_path / "results"}
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A user's folder of code. `restart` forgets what was read from it, as a new process would."""
+    (folder := tmp_path / "project").mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setenv("FPAD_BENCH_CACHE", str(folder / "cache"))
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+
+    def restart():
+        temporary = str(tmp_path.parent)
+        for name, module in list(sys.modules.items()):
+            if str(getattr(module, "__dict__", {}).get("__file__")).startswith(temporary):
+                del sys.modules[name]
+        for record in (reads.EXECUTED, reads.OPENED):
+            for path in [path for path in record if path.startswith(temporary)]:
+                del record[path]
+        reads.WRITTEN.clear()
+        importlib.invalidate_caches()
+
+    restart()
+    yield SimpleNamespace(restart=restart)
+    restart()
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ def add_options(parser: argparse.ArgumentParser, spec: type[EpisodeChoice]) -> N
     for name, option in options_of(spec).items():
         is_number = option["kind"] is int
         parser.add_argument(
-            f"--{name}",
+            f"--{name.replace('_', '-')}",
             type=int if is_number else str,
             choices=get_args(option["kind"]) or None,
             metavar="N" if is_number else None,

@@ -10,6 +10,7 @@ from fpad_bench.common.progress import note
 
 if TYPE_CHECKING:
     from fpad_bench.results.result import Result, Run
+    from fpad_bench.runs.estimate import RunEstimate
 
 
 def print_run(result: "Result", path: Path, *, as_json: bool) -> None:
@@ -52,6 +53,26 @@ def print_family(runs: "Sequence[Run]", *, as_json: bool) -> None:
             rows.append(["published", *_spread(published), ""])
         print_table(["pooled mAP in %", *scores[0], "leakage"], rows)
     note(f"Saved {len(runs)} results in {runs[0].path.parents[1]}")
+
+
+def print_estimates(estimates: "Sequence[RunEstimate]", *, as_json: bool) -> None:
+    if as_json:
+        print_json(estimates)
+        return
+    rows = [
+        [
+            f"{one.split}, {one.shots}-shot, seed {one.seed}",
+            *(f"{count:,}" for count in (one.episodes, one.answered, one.calls)),
+            "not declared" if one.frames is None else f"{one.frames:,}",
+            f"{one.query_seconds / 3600:,.1f}",
+        ]
+        for one in estimates
+    ]
+    headings = ["episodes", "answered", "calls left", "frames left", "hours of query left"]
+    print_table(["run", *headings], rows)
+    print(f"\nIn all: {sum(one.calls for one in estimates):,} call(s) left. Nothing was asked.")
+    if not all(one.resumes for one in estimates):
+        print("This method's answers are not kept, so a broken run starts again.")
 
 
 def _spread(scores: list[dict[str, float]]) -> list[str]:

@@ -8,14 +8,15 @@ import msgspec
 from fpad_bench.common.documents import read_document
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_bytes, write_json
+from fpad_bench.common.hashing import key, mix
 from fpad_bench.common.locations import data_root, named_root
-from fpad_bench.protocol.episodes import PROTOCOL_VERSION, EpisodeSpec
+from fpad_bench.protocol.episodes import PROTOCOL_VERSION, Episodes, EpisodeSpec
 from fpad_bench.runs.benchmark import Benchmark, open_benchmark
 from fpad_bench.runs.inputs import InputChoice
 from fpad_bench.runs.spec import EpisodeChoice, Queries
 
 FORMAT = "fpad_bench/episodes"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Span(msgspec.Struct):
@@ -120,8 +121,19 @@ def read_episodes(path: Path) -> EpisodeFile:
     return read_document(path, EpisodeFile, FORMAT, FORMAT_VERSION)
 
 
-def describe(benchmark: Benchmark, origin: Origin) -> EpisodeFile:
-    episodes, fingerprint = benchmark.episodes, benchmark.episodes.fingerprint
+def episode_ids(episodes: Episodes, version: int = FORMAT_VERSION) -> list[str]:
+    """By episode number. The fingerprint in each keeps predictions from meeting other episodes.
+
+    The negatives have the last numbers, so since version 3 an id does not show its number.
+    """
+    numbers, fingerprint = range(len(episodes)), episodes.fingerprint
+    if version < 3:
+        return [f"ep{number}_{fingerprint[:12]}" for number in numbers]
+    return [f"ep_{one:016x}" for one in mix(key("episode id", fingerprint), numbers).tolist()]
+
+
+def describe(benchmark: Benchmark, origin: Origin, version: int = FORMAT_VERSION) -> EpisodeFile:
+    episodes, ids = benchmark.episodes, episode_ids(benchmark.episodes, version)
     label_of = {name: label for label, name in enumerate(benchmark.split.base)}
     training = [
         TrainingPiece(
@@ -134,24 +146,24 @@ def describe(benchmark: Benchmark, origin: Origin) -> EpisodeFile:
     ]
     spans = [Span(*clip) for clip in episodes.clips]
     listed = [
-        # The fingerprint in each id is what keeps predictions from meeting other episodes.
-        Episode(f"ep{number}_{fingerprint[:12]}", query, [[spans[i] for i in c] for c in supports])
-        for number, (query, supports) in enumerate(
-            zip(episodes.queries, episodes.supports.tolist(), strict=True)
+        Episode(name, query, [[spans[row] for row in rows] for rows in supports])
+        for name, query, supports in zip(
+            ids, episodes.queries, episodes.supports.tolist(), strict=True
         )
     ]
     return EpisodeFile(
+        format_version=version,
         protocol_version=PROTOCOL_VERSION,
         dataset=benchmark.dataset.name,
         synthetic=benchmark.dataset.card.synthetic,
         split_hash=benchmark.split.hash,
         spec=episodes.spec,
-        fingerprint=fingerprint,
+        fingerprint=episodes.fingerprint,
         origin=origin,
         classes=episodes.classes if benchmark.track.is_zero_shot else None,
         base_classes=benchmark.split.base if benchmark.track.is_zero_shot else None,
         training=training,
-        episodes=listed,
+        episodes=listed if version < 3 else sorted(listed, key=lambda episode: episode.id),
     )
 
 

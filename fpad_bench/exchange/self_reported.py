@@ -1,6 +1,5 @@
 """Turning predictions for an episode file into a result."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from fpad_bench.common.progress import note
 from fpad_bench.data.dialect import PLAIN, Dialect, with_options
 from fpad_bench.data.names import canonical_id, find_id, label_key
 from fpad_bench.data.predictions import check_seconds, read_predictions
-from fpad_bench.exchange.episode_file import EpisodeFile, describe, read_episodes
+from fpad_bench.exchange.episode_file import EpisodeFile, describe, episode_ids, read_episodes
 from fpad_bench.metrics.episodes import Predictions, best_of_each_episode
 from fpad_bench.metrics.segments import Indices, Segments
 from fpad_bench.protocol.leakage import leakage_of
@@ -22,7 +21,7 @@ from fpad_bench.results.result import Features, MethodInfo, Run
 from fpad_bench.runs.answers import check_times
 from fpad_bench.runs.benchmark import Benchmark, open_benchmark
 from fpad_bench.runs.inputs import InputChoice, Inputs, open_inputs
-from fpad_bench.runs.saving import Submission, score_and_save
+from fpad_bench.runs.saving import Account, Submission, score_and_save
 from fpad_bench.runs.spec import EpisodeChoice
 
 _UNDECLARED = Features(name="undeclared", backbone="undeclared", pretrained_on=[])
@@ -49,7 +48,8 @@ def score_episodes(
         episodes: The file from `write_episodes`.
         predictions: Detections, with an episode's id as the video and a support's place as the
             label. On the zero-shot track, the video's own id and the class's name will do too.
-        name: The method's name; by default the predictions' file name.
+            Every episode needs an answer; a row with only its id says that nothing was found.
+        name: The method's name, which must be given.
         revision: Results with one name and revision are one entry on a board.
         track: The file says which it is; if given, it must agree.
         features: The features that the method used, for their lineage.
@@ -62,6 +62,8 @@ def score_episodes(
         data: The data root, if it has moved.
         out: The results folder.
     """
+    if not (name := (name or "").strip()):
+        raise UserError("Give the method a --name. Results with one name count as one method.")
     episodes, predictions = Path(episodes).expanduser(), Path(predictions).expanduser()
     document = read_episodes(episodes)
     if track and find_track(track).name != document.spec.track:
@@ -82,17 +84,16 @@ def score_episodes(
     if not declared and (features is None or zero_shot):
         declared = ["unknown"]
     lineage = list(dict.fromkeys(used.pretrained_on + declared))
-    name = name or predictions.stem
     submission = Submission(
         benchmark=benchmark,
         origin="self-reported",
         method=MethodInfo(name=name, revision=revision, uses_text=zero_shot),
         features=replace(used, pretrained_on=lineage),
         leakage=leakage_of(benchmark.split, lineage, inputs.folder, data or document.origin.data),
-        inputs_hash=hashlib.sha256(np.array([*found.found, found.score]).tobytes()).hexdigest(),
+        inputs_hash="self-reported",
     )
     check_writable(submission.path(Path(out)).parent)
-    return score_and_save(submission, found, None, Path(out))
+    return score_and_save(submission, found, Account(), Path(out))
 
 
 def _drawn_again(path: Path, document: EpisodeFile, data: str | Path | None) -> Benchmark:
@@ -112,7 +113,7 @@ def _drawn_again(path: Path, document: EpisodeFile, data: str | Path | None) -> 
         negatives=spec.negatives,
     )
     benchmark = open_benchmark(choice, InputChoice((), origin.features))
-    if replace(describe(benchmark, origin), format_version=document.format_version) != document:
+    if describe(benchmark, origin, document.format_version) != document:
         raise UserError(
             f"{path}: the data in {benchmark.dataset.folder} does not give these episodes. Either "
             "the file was edited, or the annotations, split or missing videos have changed since."
@@ -133,8 +134,13 @@ def _aligned(
     last_ends = np.array([*(max(one.end for one in video.instances) for video in queries), np.nan])
     lengths = episodes.truth.end - episodes.truth.start
     check_seconds(path, found, durations[numbers], last_ends[numbers], lengths)
-    if silent := len(episodes) - len(set(numbers) - {-1}):
-        note(f"{path}: {silent:,} episode(s) are absent; their instances count as missed.")
+    ids = episode_ids(episodes, document.format_version)
+    if silent := sorted(ids[number] for number in set(range(len(ids))) - set(numbers.tolist())):
+        raise UserError(
+            f"{path}: has no answer for {len(silent):,} of {len(ids):,} episodes "
+            f"({examples(silent, 3)}), and an unfinished file can score too high. Where nothing "
+            "was found, write a row that holds only the episode's id, or an empty list in JSON."
+        )
     segments = Segments(numbers[found.video], slots[found.label], found.start, found.end)
     if not (kept := segments.video >= 0).all():
         note(f"{path}: {(~kept).sum():,} detections are left out: their videos are no queries.")
@@ -146,11 +152,12 @@ def _episode_numbers(
     path: Path, names: list[str], document: EpisodeFile, benchmark: Benchmark
 ) -> Indices:
     """-1 for a test video that holds no novel class, where videos stand for episodes."""
-    number_of = {episode.id: number for number, episode in enumerate(document.episodes)}
+    ids = episode_ids(benchmark.episodes, document.format_version)
+    number_of = {name: number for number, name in enumerate(ids)}
     of_video: dict[str, int] = {}
     if document.classes:
         of_video = dict.fromkeys(benchmark.dataset.test, -1)
-        of_video |= {episode.query: number for number, episode in enumerate(document.episodes)}
+        of_video |= {query: number for number, query in enumerate(benchmark.episodes.queries)}
     numbers = {
         name: number_of.get(name.lower(), of_video.get(find_id(canonical_id(name), of_video) or ""))
         for name in names

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from time import time
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
@@ -21,7 +20,7 @@ class Setup(NamedTuple):
     """What a method runs on: features of `feature_width`, or raw video through `backbone`.
 
     Training may keep its progress at `checkpoint`. What it writes to `log`, a CSV file, is copied
-    beside the result.
+    beside the result. At `partial`, `detect` may keep the parts of an unfinished answer.
     """
 
     wanted_device: str = "cpu"
@@ -29,6 +28,7 @@ class Setup(NamedTuple):
     backbone: str | None = None
     checkpoint: Path | None = None
     log: Path | None = None
+    partial: Path | None = None
 
     @property
     def device(self) -> str:
@@ -38,26 +38,50 @@ class Setup(NamedTuple):
         return str(pick_device(self.wanted_device))
 
 
+class Answer(NamedTuple):
+    """What `detect` may return in place of bare rows.
+
+    The result sums each count in `usage`, such as tokens. `replies` are kept in a file beside it.
+    """
+
+    rows: Any
+    usage: Mapping[str, int] = {}
+    replies: Sequence[str] = ()
+
+
+class Cost(NamedTuple):
+    """What one episode takes: `calls` to a model or server, and the `frames` sent with them."""
+
+    calls: int = 1
+    frames: int | None = None
+
+
 class Method:
     """Fill in `detect`, and `train` if there is something to learn from the base classes."""
 
     Settings: ClassVar[type[MethodSettings]] = MethodSettings
     #: Settings that training does not read: runs that differ only in these share a model.
     test_settings: ClassVar[tuple[str, ...]] = ()
+    #: Settings that change no answer, such as a server's address. No file or message holds them.
+    private_settings: ClassVar[tuple[str, ...]] = ()
     #: What clips may hold for this method: "features", "video", or neither.
     inputs: ClassVar[tuple[str, ...]] = ("features",)
     #: Whether it gets `class_names` on every track.
     uses_text: ClassVar[bool] = False
     #: Whether it can work from `class_vectors` alone, as the zero-shot track asks.
     zero_shot: ClassVar[bool] = False
-    #: What any weights inside the method were trained on, as for features. For a method that gets
-    #: class names, None means "unknown".
+    #: What any weights that the method brings or calls were trained on, as for features. () says
+    #: that it has none, and None means "unknown".
     pretrained_on: ClassVar[tuple[str, ...] | None] = None
     #: How many episodes `detect_batch` gets at once.
     episodes_per_batch: ClassVar[int] = 32
+    #: How many threads call `detect` at once, for a method that waits on a server.
+    episodes_at_once: int = 1
+    #: False if the same episode can get another answer, as from a hosted model.
+    repeatable: ClassVar[bool] = True
 
     # A subclass is another method, so it inherits none of the following.
-    #: Raise it when the behaviour changes. Without it, any edit to the code makes a new entry.
+    #: Raise it when the behaviour changes. Without it, any edit to a file makes a new entry.
     revision: ClassVar[int | None] = None
     description: ClassVar[str] = ""
     citation: ClassVar[str] = ""
@@ -66,16 +90,19 @@ class Method:
     #: Every file or folder that training reads, or () for none. Only then are models reused.
     training_files: ClassVar[Sequence[str | Path] | None] = None
 
-    _defined_at: ClassVar[float] = time()
-
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls._defined_at = time()
         for name in ("revision", "description", "citation", "reproduction", "training_files"):
             if name not in vars(cls):
                 setattr(cls, name, getattr(Method, name))
         # ("a") is a string, whose letters would pass for names.
-        for name in ("test_settings", "inputs", "pretrained_on", "training_files"):
+        for name in (
+            "test_settings",
+            "private_settings",
+            "inputs",
+            "pretrained_on",
+            "training_files",
+        ):
             if isinstance(value := getattr(cls, name), str | Path):
                 setattr(cls, name, (str(value),))
 
@@ -110,12 +137,16 @@ class Method:
         """The same for `encode_support`."""
         return map(self.encode_support, clips)
 
-    def detect(self, task: Task) -> ArrayLike:
+    def cost(self, task: Task) -> Cost:
+        """For --dry-run and --max-calls. Here the query and the supports are plain Clips."""
+        return Cost()
+
+    def detect(self, task: Task) -> ArrayLike | Answer:
         """Rows of (start, end, label, score), in seconds from the start of the query."""
         if type(self).detect_batch is Method.detect_batch:
             raise NotImplementedError
         return self.detect_batch([task])[0]
 
-    def detect_batch(self, tasks: Sequence[Task]) -> Sequence[ArrayLike]:
+    def detect_batch(self, tasks: Sequence[Task]) -> Sequence[ArrayLike | Answer]:
         """In place of `detect`: one answer for each task, which no other task may affect."""
         return [self.detect(task) for task in tasks]

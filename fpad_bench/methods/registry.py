@@ -3,7 +3,6 @@
 import sys
 from pathlib import Path
 from pkgutil import resolve_name
-from time import time
 from typing import TYPE_CHECKING
 
 from fpad_bench.common.errors import UserError
@@ -21,8 +20,6 @@ BUILT_IN = {
     "fpad-plus": "fpad_bench.methods.fpad_plus.method:FPADPlus",
     "dense": "fpad_bench.methods.dense.method:Dense",
 }
-#: When each module was read that was imported here, for a method.
-IMPORTED_AT: dict[str, float] = {}
 
 
 def known_methods() -> dict[str, str]:
@@ -66,10 +63,7 @@ def _import(model: str) -> object:
     # `python -m fpad_bench` looks in the current folder, and so must `fpad-bench`.
     if ":" in model and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
-    before, began = set(sys.modules), time()
     try:
-        found = resolve_name(address)
+        return resolve_name(address)
     except (ImportError, AttributeError, ValueError) as error:
         raise UserError(f"Cannot import the method {address}: {error}.") from error
-    IMPORTED_AT.update(dict.fromkeys(sys.modules.keys() - before, began))
-    return found

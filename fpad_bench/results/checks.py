@@ -63,7 +63,11 @@ def submission_faults(run: Run) -> list[str]:
 def _mixed_files(runs: Sequence[Run]) -> Iterator[str]:
     """Runs that would be averaged, though a file of their method changed between them."""
     newest: dict[object, Run] = {}
-    for run in sorted(runs, key=lambda run: run.result.created, reverse=True):
+    counted = {
+        (one.entry, one.split.name, one.episodes.shots, one.episodes.seed): Run(one, path)
+        for one, path in sorted(runs, key=lambda run: run.result.created)
+    }
+    for run in sorted(counted.values(), key=lambda run: run.result.created, reverse=True):
         result = run.result
         for name, content in result.files_read.items() if result.method.revision is None else ():
             other = newest.setdefault((result.entry, name), run)

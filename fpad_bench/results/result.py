@@ -16,16 +16,25 @@ from fpad_bench.protocol.tracks import find_track
 from fpad_bench.results.analysis import Analysis
 
 FORMAT = "fpad_bench/result"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 #: What version 1 of results and saved models called `fpad` was not the paper's model.
 RENAMED_SINCE_VERSION_1 = {"fpad": "fpad-plus"}
+_BUILT_INTO_VERSION_2 = {
+    "blind",
+    "sliding-window",
+    "matching-network",
+    "cdc",
+    "fpad",
+    "fpad-plus",
+    "dense",
+}
 
 
 class MethodInfo(msgspec.Struct, frozen=True, kw_only=True):
     """`changed_settings` are those of `settings` that differ from the method's config.
 
     `address` is what `run --model` takes to run it again. `pretrained_on` is the lineage of its own
-    weights and of any text encoder.
+    weights and of any text encoder. Unless it is `repeatable`, another run gives other answers.
     """
 
     name: str
@@ -39,6 +48,7 @@ class MethodInfo(msgspec.Struct, frozen=True, kw_only=True):
     code_hash: str | None = None
     uses_text: bool = False
     pretrained_on: list[str] = []
+    repeatable: bool = True
 
     def identity(self, but: str = "") -> str:
         """Equal for the runs of one board entry, apart from the setting `but`."""
@@ -75,15 +85,22 @@ class Features(msgspec.Struct, frozen=True, kw_only=True):
     hash: str | None = None
 
 
+#: For a method that reads the frames itself, and so has no lineage but its own.
+FRAMES = Features(name="video frames", backbone="no backbone", pretrained_on=[])
+
+
 class TrainingInfo(msgspec.Struct, frozen=True, kw_only=True):
     """The base-class annotations that could be trained on.
 
-    `lost` counts, by class, the instances that went with the time of other classes.
+    `lost` counts, by class, the instances that went with the time of other classes. Under transfer,
+    they are those of another `dataset`, whose classes `left_out` overlap the novel ones named.
     """
 
     hash: str
     instances: int
     lost: dict[str, int] = {}
+    dataset: str | None = None
+    left_out: dict[str, list[str]] = {}
 
 
 class Times(msgspec.Struct, frozen=True, kw_only=True):
@@ -102,7 +119,9 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     protocol_version: int
     id: str
-    #: A hash of the data, code and libraries. `id` follows from it and from the fields below.
+    #: A hash of all that was known before the run. By it, a sweep finds what it has done.
+    plan_id: str | None = None
+    #: A hash of the data, code and predictions. `id` follows from it and from the fields below.
     inputs_hash: str | None = None
     origin: Literal["harness", "self-reported"]
     created: str
@@ -113,9 +132,15 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     episodes: EpisodeInfo
     features: Features | None
     leakage: Leakage
+    #: What a file of an earlier release says, where today's rules give a stricter `leakage`.
+    stored_leakage: Leakage | None = None
     training: TrainingInfo | None = None
-    #: A hash of each file that a user's method opened and did not declare.
+    #: For a user's method: a hash of each file that it imported or opened, and the version of each
+    #: library that it imported.
     files_read: dict[str, str] = {}
+    libraries: dict[str, str] = {}
+    #: Totals of what the method counted in its answers, such as tokens.
+    usage: dict[str, int] = {}
     versions: dict[str, str]
     times: Times | None
     metrics: Metrics
@@ -208,10 +233,13 @@ def result_id(
 
 
 def id_of(result: Result) -> str:
-    """The id that a result of format 2 must have."""
-    parts = result.method, result.split, result.episodes, result.features, result.leakage
+    """The id that a result of format 2 or later must have."""
+    parts = result.method, result.split, result.episodes, result.features
+    leakage = result.stored_leakage or result.leakage
     kind = result.origin, result.synthetic
-    return result_id(result.inputs_hash or "", result.dataset, *parts, result.training, *kind)
+    return result_id(
+        result.inputs_hash or "", result.dataset, *parts, leakage, result.training, *kind
+    )
 
 
 def result_path(
@@ -226,7 +254,19 @@ def result_path(
 def load_result(path: str | Path) -> Result:
     """Read the result file at `path`, of this release or of an earlier one."""
     result = read_document(Path(path).expanduser(), Result, FORMAT, FORMAT_VERSION)
-    return _from_version_1(result) if result.format_version < 2 else result
+    result = _from_version_1(result) if result.format_version < 2 else result
+    return _from_version_2(result) if result.format_version < 3 else result
+
+
+def _from_version_2(result: Result) -> Result:
+    """It took an outside method that declared no lineage for one without pretrained weights."""
+    method = result.method
+    if result.origin != "harness" or method.name in _BUILT_INTO_VERSION_2 or method.pretrained_on:
+        return result
+    result = replace(result, method=replace(method, pretrained_on=["unknown"]))
+    if result.leakage.status != "controlled":
+        return result
+    return replace(result, leakage=result.derived_leakage(), stored_leakage=result.leakage)
 
 
 def _from_version_1(result: Result) -> Result:

@@ -35,6 +35,10 @@ def heading_lines(result: Result) -> list[str]:
             f"Training: {lost:,} of {lost + training.instances:,} base instances were lost with "
             f"the time of other classes ({examples((f'{n} {training.lost[n]}' for n in worst), 3)})"
         )
+    if result.usage:
+        lines.append(f"Used: {', '.join(f'{n:,} {name}' for name, n in result.usage.items())}")
+    if not result.method.repeatable:
+        lines.append("The method's answers do not repeat: another run can score differently.")
     return lines
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from fpad_bench.common.errors import UserError
+from fpad_bench.methods.method import Answer
 from fpad_bench.metrics.segments import Floats, Segments
 
 # Windows may reach over a video's ends, and a few may even miss it.
@@ -14,7 +15,15 @@ _TELLING_SEGMENTS = 3
 _LONG_SECONDS = 3
 
 
-def checked_rows(answer: Any, ways: int, number: int) -> Floats:
+def checked_answer(answer: Any, ways: int, number: int) -> Answer:
+    rows, usage, replies = answer if isinstance(answer, Answer) else Answer(answer)
+    if isinstance(replies, str):
+        replies = [replies]
+    counts = {name: int(count) for name, count in usage.items()}
+    return Answer(_checked_rows(rows, ways, number), counts, list(map(str, replies)))
+
+
+def _checked_rows(answer: Any, ways: int, number: int) -> Floats:
     place = f"In episode {number}, `detect` returned"
     if answer is None:
         raise UserError(f"{place} None. Return a list of rows, which may be empty.")

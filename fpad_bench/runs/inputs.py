@@ -18,7 +18,7 @@ from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.sources.features import BlindSource, FeatureSource
 from fpad_bench.protocol.sources.ucf101 import WithUcf101
 from fpad_bench.protocol.sources.video import BlindVideoSource, VideoSource
-from fpad_bench.results.result import Features
+from fpad_bench.results.result import FRAMES, Features
 from fpad_bench.runs.backbone import describe_backbone
 
 
@@ -55,8 +55,9 @@ class Inputs(NamedTuple):
 
 
 def open_inputs(dataset: Dataset, choice: InputChoice) -> Inputs:
-    if choice.backbone:
-        inputs = _video_inputs(dataset, choice, choice.backbone)
+    reads_frames = "video" in choice.accepted and "features" not in choice.accepted
+    if choice.backbone or reads_frames:
+        inputs = _video_inputs(dataset, choice)
         if not choice.supports:
             return inputs
         folder, blind = Path(choice.supports).expanduser(), not choice.accepted
@@ -69,8 +70,6 @@ def open_inputs(dataset: Dataset, choice: InputChoice) -> Inputs:
 def _feature_inputs(dataset: Dataset, choice: InputChoice) -> Inputs:
     if not choice.accepted and choice.features is None and len(feature_names(dataset)) != 1:
         return Inputs(Source(dataset))
-    if choice.accepted and "features" not in choice.accepted:
-        raise UserError("This method runs on raw video only. Give --backbone.")
     found = open_features(dataset, choice.features)
     videos = dataset.training.keys() | dataset.test.keys()
     found.check(videos)
@@ -86,7 +85,9 @@ def _feature_inputs(dataset: Dataset, choice: InputChoice) -> Inputs:
     return Inputs(FeatureSource(dataset, found), features, found.folder, found.card.text)
 
 
-def _video_inputs(dataset: Dataset, choice: InputChoice, backbone: str) -> Inputs:
+def _video_inputs(dataset: Dataset, choice: InputChoice) -> Inputs:
+    if choice.features and not choice.backbone:
+        raise UserError("This method reads frames, not features. Leave out --features.")
     if choice.features:
         raise UserError("Give --backbone to run on raw video, or --features, but not both.")
     if choice.accepted and "video" not in choice.accepted:
@@ -94,5 +95,7 @@ def _video_inputs(dataset: Dataset, choice: InputChoice, backbone: str) -> Input
     files = find_videos(dataset)
     if not choice.accepted:
         return Inputs(BlindVideoSource(dataset, files))
-    features, folder = describe_backbone(backbone_for(dataset.name, backbone))
+    if not choice.backbone:
+        return Inputs(VideoSource(dataset, files), FRAMES)
+    features, folder = describe_backbone(backbone_for(dataset.name, choice.backbone))
     return Inputs(VideoSource(dataset, files), features, folder)

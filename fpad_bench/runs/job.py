@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,19 +11,21 @@ import msgspec
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import digest
+from fpad_bench.common.locations import cache_root
 from fpad_bench.common.progress import note
 from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.method import Method, MethodSettings
 from fpad_bench.methods.registry import BUILT_IN, find_method
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.protocol.leakage import leakage_of
+from fpad_bench.protocol.sources.video import VideoSource
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.protocol.views import Features
 from fpad_bench.results.result import MethodInfo, lineage_of
 from fpad_bench.runs.benchmark import Benchmark, Opened, open_benchmark
-from fpad_bench.runs.code_hash import code_of
 from fpad_bench.runs.inputs import InputChoice
 from fpad_bench.runs.saving import Submission, versions
+from fpad_bench.runs.sources import Sources
 from fpad_bench.runs.spec import RunSpec
 
 
@@ -38,7 +41,10 @@ class ClassText(NamedTuple):
 
 @dataclass(frozen=True)
 class Job:
-    """`model_id` hashes all that training depends on, if the model `is_reusable`."""
+    """`model_id` hashes all that training depends on, but for what `sources` learns as it runs.
+
+    Answers are kept at `answers_path`, if they may be reused.
+    """
 
     spec: RunSpec
     benchmark: Benchmark
@@ -47,11 +53,9 @@ class Job:
     base_text: ClassText
     novel_text: ClassText
     model_id: str
-    is_reusable: bool
+    sources: Sources
+    answers_path: Path | None
     submission: Submission
-
-    def path(self, out: Path) -> Path:
-        return self.submission.path(out)
 
 
 def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
@@ -63,14 +67,15 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
             f"{name} needs supports, and the {spec.track} track gives only class names. "
             "A method says that it can do without by `zero_shot = True` or `uses_text = True`."
         )
-    code = code_of(method)
-    if code.edited:
+    built_in = name in BUILT_IN
+    sources = Sources(method, built_in=built_in, by_name=isinstance(spec.model, str))
+    if edited := [file for file in sources.edited() if file.endswith(".py")]:
         note(
-            f"{examples(code.edited, 3)} may have changed since Python read it. This run uses the "
+            f"{examples(edited, 3)} may have changed since Python read it. This run uses the "
             "code as it was imported; restart Python to run what is in the file."
         )
     settings = _settings(spec, method, spec.settings)
-    values, config = _as_stored(settings), _config_values(spec, method)
+    values, config = _as_stored(method, settings), _config_values(spec, method)
 
     wanted = InputChoice(tuple(method.inputs), spec.features, spec.backbone, spec.supports)
     benchmark = open_benchmark(spec, wanted, opened)
@@ -83,32 +88,35 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         )
         for names in (split.base, episodes.classes)
     )
-    declared = method.pretrained_on
-    own_lineage = ["unknown"] if declared is None and method.uses_text else [*(declared or ())]
+    own_lineage = [*(method.pretrained_on or ())] if built_in else _declared_lineage(method)
     own_lineage += inputs.text.pretrained_on if maps_text and inputs.text else ()
     info = MethodInfo(
         name=name,
         revision=method.revision,
-        address=name if code.from_files else "",
+        address=name if sources.lies_in_files else "",
         description=method.description,
         citation=method.citation,
         reproduction=method.reproduction,
         settings=values,
         changed_settings={key: values[key] for key in values if values[key] != config.get(key)},
-        code_hash=code.hash,
+        code_hash=sources.key,
+        repeatable=method.repeatable,
         uses_text=method.uses_text or (zero_shot and bool(method.inputs)),
         pretrained_on=own_lineage,
     )
 
+    trains = method.train is not Method.train
     model_id = digest(
         [
             PROTOCOL_VERSION,
             versions(),
-            code.exact,
+            sources.key,
+            # It decides which file a later import finds.
+            None if built_in else os.environ.get("PYTHONPATH"),
             {key: value for key, value in values.items() if key not in method.test_settings},
             split.base,
             benchmark.training_info.hash,
-            inputs.source.digest({piece.video for piece in benchmark.pieces}),
+            trains and inputs.source.digest({piece.video for piece in benchmark.pieces}),
             inputs.features.hash if inputs.features and spec.backbone else None,
             (episodes.spec.ways, spec.seed, spec.device, zero_shot, base_text.digest()),
         ]
@@ -121,10 +129,40 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         leakage=leakage_of(split, lineage_of(info, inputs.features), inputs.folder, spec.data),
         inputs_hash=digest([model_id, inputs.source.digest(episodes.videos), novel_text.digest()]),
     )
-    is_reusable = code.from_files and (name in BUILT_IN or method.training_files is not None)
+    # On features, a built-in method answers in less time than keeping its answers is worth.
+    is_quick = built_in and not isinstance(inputs.source, VideoSource)
+    answers_path = None
+    if sources.is_recognisable and not is_quick and (not trains or keeps_model(method)):
+        asked = digest([values, novel_text.digest(), spec.track, spec.shot_count])
+        answers_path = answers_folder(model_id) / f"{asked[:32]}.answers"
     return Job(
-        spec, benchmark, method, settings, base_text, novel_text, model_id, is_reusable, submission
+        spec,
+        benchmark,
+        method,
+        settings,
+        base_text,
+        novel_text,
+        model_id,
+        sources,
+        answers_path,
+        submission,
     )
+
+
+def _declared_lineage(method: type[Method]) -> list[str]:
+    """What a built-in method declares does not hold for a subclass, which may add weights."""
+    declarer = next(one for one in method.__mro__ if "pretrained_on" in vars(one))
+    if method.pretrained_on is None or declarer.__module__.startswith("fpad_bench."):
+        return ["unknown"]
+    return list(method.pretrained_on)
+
+
+def keeps_model(method: type[Method]) -> bool:
+    return method.state is not Method.state and method.training_files is not None
+
+
+def answers_folder(model_id: str) -> Path:
+    return cache_root() / "answers" / model_id
 
 
 def _settings(spec: RunSpec, method: type[Method], overrides: dict[str, Any]) -> MethodSettings:
@@ -136,14 +174,15 @@ def _settings(spec: RunSpec, method: type[Method], overrides: dict[str, Any]) ->
     return settings
 
 
-def _as_stored(settings: MethodSettings) -> dict[str, Any]:
+def _as_stored(method: type[Method], settings: MethodSettings) -> dict[str, Any]:
     """As a result's file gives them back, so that its id still follows from them."""
     values = msgspec.to_builtins(settings, str_keys=True, order="deterministic")
-    return json.loads(json.dumps(values), parse_constant=str)
+    public = {name: one for name, one in values.items() if name not in method.private_settings}
+    return json.loads(json.dumps(public), parse_constant=str)
 
 
 def _config_values(spec: RunSpec, method: type[Method]) -> dict[str, Any]:
     try:
-        return _as_stored(_settings(spec, method, {}))
+        return _as_stored(method, _settings(spec, method, {}))
     except UserError:  # An outside method may have settings without defaults.
         return {}

@@ -1,26 +1,30 @@
 """One run: train on the base classes, test on episodes, and save the result."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import inspect
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from fpad_bench.common.files import check_writable, write_bytes
-from fpad_bench.common.locations import cache_root
+import msgspec
+
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import check_writable
+from fpad_bench.common.progress import note
 from fpad_bench.methods.method import Method
-from fpad_bench.methods.registry import BUILT_IN
+from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.results.result import Run, Times
+from fpad_bench.runs.answer_store import open_store
 from fpad_bench.runs.benchmark import Opened
-from fpad_bench.runs.code_hash import declared_files
-from fpad_bench.runs.files_read import FilesRead
+from fpad_bench.runs.budget import Budget
+from fpad_bench.runs.estimate import RunEstimate, estimate
 from fpad_bench.runs.job import Job, prepare
-from fpad_bench.runs.live_code import same_entry_afterwards
 from fpad_bench.runs.saved_model import model_metadata
-from fpad_bench.runs.saving import score_and_save
+from fpad_bench.runs.saving import Account, score_and_save, stored_runs
 from fpad_bench.runs.spec import Queries, RunSpec
-from fpad_bench.runs.testing import Tester
+from fpad_bench.runs.testing import Answers, Tester
 from fpad_bench.runs.training import save_state, trained_method
 
 
@@ -42,6 +46,7 @@ def run(
     backbone: str | None = None,
     supports: str | Path | None = None,
     device: str = RunSpec.device,
+    max_calls: int | None = None,
     out: str | Path = "results",
     save_model: str | Path | None = None,
     retrain: bool = False,
@@ -65,9 +70,11 @@ def run(
         backbone: A C3D checkpoint, to train on raw video in place of features.
         supports: A folder of UCF101 clips to take the supports from, on raw video.
         device: "auto", "cpu", "cuda" or "cuda:N".
+        max_calls: Stop with an error before the method's calls would pass this number. Its
+            answers are kept, so the same call goes on from there.
         out: The folder for the result, its predictions and the training log.
         save_model: A `.safetensors` file to keep the model in, for `detect`.
-        retrain: Train even if the same model is in the cache.
+        retrain: Train and ask anew, even if the model or the answers are in the cache.
 
     Returns:
         The result and its path.
@@ -75,33 +82,47 @@ def run(
     return execute(prepare(RunSpec.from_arguments(locals())), Path(out), save_model, retrain)
 
 
-def run_family(spec: RunSpec, out: str | Path = "results", retrain: bool = False) -> list[Run]:
-    """One run for each split of the family `spec.split`. All are checked before the first."""
+def estimate_run(
+    model: str | type[Method], dataset: str, options: Mapping[str, Any] | None = None
+) -> RunEstimate:
+    """The episodes, calls and frames that a run would take. Nothing is trained or asked.
+
+    Args:
+        model, dataset: As for `run`.
+        options: Any other arguments of `run`, as in `{"shots": 5}`.
+    """
+    bound = inspect.signature(run).bind(model, dataset, **(options or {}))
+    return estimate(prepare(RunSpec.from_arguments(bound.arguments)))
+
+
+def family_jobs(spec: RunSpec) -> list[Job]:
+    """One for each split of the family `spec.split`, so that all are checked before the first."""
     opened: Opened = {}
-    jobs = [prepare(replace(spec, split=split), opened) for split in spec.splits]
-    return [execute(job, Path(out), retrain=retrain) for job in jobs]
+    return [prepare(replace(spec, split=split), opened) for split in spec.splits]
 
 
 def execute(
-    job: Job, out: Path, save_model: str | Path | None = None, retrain: bool = False
+    job: Job,
+    out: Path,
+    save_model: str | Path | None = None,
+    retrain: bool = False,
+    budget: Budget | None = None,
 ) -> Run:
-    """A whole run, from a job that `prepare` has checked."""
-    benchmark, path = job.benchmark, job.path(out)
+    """A whole run, from a job that `prepare` has checked. Several runs can share a `budget`."""
     model_file = Path(save_model).expanduser() if save_model else None
     metadata = model_metadata(job, model_file) if model_file else {}
-    check_writable(path.parent)
-    benchmark.note_missing()
+    budget = budget or Budget(job.spec.max_calls)
+    _refuse_wasted_calls(job, budget)
+    check_writable(job.submission.path(out).parent)
+    job.benchmark.note_missing()
 
-    with _watched(job) as files_read:
+    with job.sources.watching():
         began = perf_counter()
-        method, reused, log = trained_method(job, retrain, files_read)
+        method, reused, log = trained_method(job, retrain)
         trained = perf_counter()
         if model_file:
             save_state(method, model_file, metadata)
-        if log:
-            write_bytes(path.with_suffix(".training.csv"), log)
-        tester = Tester(method, benchmark.episodes, benchmark.inputs.source, job.novel_text)
-        predictions = tester.predict()
+        predictions, answers = _tested(job, method, retrain, budget)
 
     times = Times(
         training=round(trained - began, 2),
@@ -109,16 +130,54 @@ def execute(
         model_reused=reused,
         device=str(getattr(method, "device", "cpu")),
     )
-    submission = replace(job.submission, files_read=dict(files_read))
-    return score_and_save(submission, predictions, times, out)
+    usage: Counter[str] = Counter()
+    for answer in answers.values():
+        usage.update(answer.usage)
+    used, totals = job.sources.used(), dict(sorted(usage.items()))
+    account = Account(times, job.sources.code_hash(used), used, totals, log, _replies(job, answers))
+    done = score_and_save(job.submission, predictions, account, out)
+    _note_disagreement(job, done, out)
+    return done
 
 
-@contextmanager
-def _watched(job: Job) -> Iterator[dict[str, str]]:
-    """Gives the hashes of the files that a user's method opens and the job does not cover."""
-    if job.submission.method.name in BUILT_IN:
-        yield {}
-        return
-    read = FilesRead(job.method, [cache_root(), *declared_files(job.method)])
-    with read.watching(), same_entry_afterwards(job.method):
-        yield read.hashes
+def _tested(job: Job, method: Method, anew: bool, budget: Budget) -> tuple[Predictions, Answers]:
+    episodes, source = job.benchmark.episodes, job.benchmark.inputs.source
+    with open_store(job, reuse=not anew) as store:
+        tester = Tester(method, episodes, source, job.novel_text, store, budget)
+        try:
+            return tester.predict(), tester.answers
+        except BaseException:
+            if store and store.answers:
+                note(
+                    f"{len(store.answers):,} of {len(episodes):,} episodes are answered and kept. "
+                    "The same command asks only for the rest."
+                )
+            raise
+
+
+def _refuse_wasted_calls(job: Job, budget: Budget) -> None:
+    if budget.most is not None and not job.answers_path and estimate(job).calls > budget.left:
+        raise UserError(
+            f"The run needs more than --max-calls {budget.most:,}, and this method's answers are "
+            "not kept for a later run. Raise the cap, or see when work is reused: docs/methods.md."
+        )
+
+
+def _replies(job: Job, answers: Answers) -> bytes:
+    queries = job.benchmark.episodes.queries
+    return msgspec.json.Encoder().encode_lines(
+        [
+            {"episode": number, "query": queries[number], "replies": answers[number].replies}
+            for number in sorted(answers)
+            if answers[number].replies
+        ]
+    )
+
+
+def _note_disagreement(job: Job, done: Run, out: Path) -> None:
+    for other, path in stored_runs(job.submission, out):
+        if path != done.path and other.files_read == done.result.files_read:
+            note(
+                f"The same files, settings and data gave other detections in {path}. Both results "
+                "are kept, and a report takes the newer. If a variable differed, make it a setting."
+            )

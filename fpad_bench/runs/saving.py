@@ -1,15 +1,22 @@
 """Scoring predictions, and saving them with their result."""
 
+import hashlib
 import platform
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+import numpy as np
+
 from fpad_bench import __version__
-from fpad_bench.common.files import write_json
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import write_bytes, write_json
+from fpad_bench.common.hashing import digest
 from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.protocol.leakage import Leakage
@@ -21,15 +28,17 @@ from fpad_bench.results.result import (
     Result,
     Run,
     Times,
+    load_result,
     result_id,
     result_path,
 )
 from fpad_bench.runs.benchmark import Benchmark
+from fpad_bench.runs.sources import Used
 
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
-    """All that a result says beside its predictions. Only `files_read` comes from the run."""
+    """All that is known of a result before its run."""
 
     benchmark: Benchmark
     origin: Literal["harness", "self-reported"]
@@ -37,10 +46,10 @@ class Submission:
     features: Features | None
     leakage: Leakage
     inputs_hash: str
-    files_read: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def id(self) -> str:
+        """A result's `plan_id`. Its own id also covers what the run used and found."""
         benchmark = self.benchmark
         return result_id(
             self.inputs_hash,
@@ -61,18 +70,47 @@ class Submission:
         return result_path(out, *names, spec.shots, spec.seed, self.id)
 
 
+class Account(msgspec.Struct):
+    """What a run in the harness adds to its predictions. `replies` are lines of JSON."""
+
+    times: Times | None = None
+    code_hash: str | None = None
+    used: Used = msgspec.field(default_factory=Used)
+    usage: dict[str, int] = {}
+    training_log: bytes = b""
+    replies: bytes = b""
+
+
+def stored_runs(planned: Submission, out: Path) -> list[Run]:
+    """The whole results that the same plan has given before."""
+    path = planned.path(out)
+    runs = []
+    for other in sorted(path.parent.glob(f"{path.stem.rpartition('-')[0]}-*.json")):
+        with suppress(UserError):
+            runs.append(Run(load_result(other), other))
+    return [run for run in runs if run.result.plan_id == planned.id]
+
+
 def score_and_save(
-    submission: Submission, predictions: Predictions, times: Times | None, out: Path
+    planned: Submission, predictions: Predictions, account: Account, out: Path
 ) -> Run:
+    """The file's name follows from the predictions, so other predictions never replace them."""
+    content = hashlib.sha256(np.array([*predictions.found, predictions.score]).tobytes())
+    submission = replace(
+        planned,
+        method=msgspec.structs.replace(planned.method, code_hash=account.code_hash),
+        inputs_hash=digest([planned.inputs_hash, account.used.files, content.hexdigest()]),
+    )
     benchmark, path = submission.benchmark, submission.path(out)
     record = Record.of(benchmark.episodes, predictions)
     metrics, analysis = assess(record, benchmark.track.ranking_tiou(benchmark.dataset.name))
     result = Result(
         protocol_version=PROTOCOL_VERSION,
         id=submission.id,
+        plan_id=planned.id,
         inputs_hash=submission.inputs_hash,
         origin=submission.origin,
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        created=datetime.now(UTC).isoformat(timespec="milliseconds"),
         dataset=benchmark.dataset.name,
         synthetic=benchmark.dataset.card.synthetic,
         method=submission.method,
@@ -81,14 +119,22 @@ def score_and_save(
         features=submission.features,
         leakage=submission.leakage,
         training=benchmark.training_info,
-        files_read=submission.files_read,
+        files_read=account.used.files,
+        libraries=account.used.libraries,
+        usage=account.usage,
         versions=versions(),
-        times=times,
+        times=account.times,
         metrics=metrics,
         analysis=analysis,
     )
     # The result goes last, so that one that exists has its predictions.
     save_record(path, record)
+    for suffix, text in (
+        (".training.csv", account.training_log),
+        (".replies.jsonl", account.replies),
+    ):
+        if text:
+            write_bytes(path.with_suffix(suffix), text)
     write_json(path, result)
     return Run(result, path)
 

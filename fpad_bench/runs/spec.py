@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from fpad_bench.common.errors import UserError
 from fpad_bench.protocol.tracks import FIVE_WAY, TRACKS, find_track
 from fpad_bench.splits.families import family_members
+from fpad_bench.splits.split import split_names
 
 if TYPE_CHECKING:
     from fpad_bench.methods.method import Method
@@ -87,6 +88,8 @@ class EpisodeChoice:
         for family in tuning or tracks[0].splits[:1]:
             if members := family_members(self.dataset, family, self.data):
                 return [members[0]]
+        if len(names := split_names(self.dataset, self.data)) == 1:
+            return [*names]
         # A user's own data set starts with the split that `splits make` names.
         return [f"{FIVE_WAY.splits[0]}1"]
 
@@ -100,6 +103,7 @@ class RunSpec(EpisodeChoice):
     backbone: str | None = _option(str, "train on raw video, from a C3D checkpoint or random-c3d")
     supports: str | Path | None = _option(str, "a folder of UCF101 clips to take supports from")
     device: str = _option(str, "auto (default), cpu, cuda or cuda:N", "auto")
+    max_calls: int | None = _option(int, "stop before the method makes more calls than this")
 
 
 def options_of(spec: type[EpisodeChoice]) -> dict[str, Mapping[str, Any]]:

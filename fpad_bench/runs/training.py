@@ -1,7 +1,7 @@
 """Training a method, or taking the same model from the cache."""
 
 import hashlib
-from collections.abc import Sized
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from fpad_bench.common.progress import note
 from fpad_bench.methods.method import Method, Setup, State
 from fpad_bench.protocol.training_set import training_videos
 from fpad_bench.protocol.views import Clip, TrainingSet
-from fpad_bench.runs.job import Job
+from fpad_bench.runs.job import Job, answers_folder, keeps_model
 
 _CHECKSUM = "fpad_bench/checksum"
 
@@ -31,42 +31,52 @@ class Trained(NamedTuple):
     log: bytes = b""
 
 
-def trained_method(job: Job, retrain: bool = False, files_read: Sized = ()) -> Trained:
-    """`files_read` grows as the method opens files that it did not declare."""
-    path = cache_root() / "models" / f"{job.model_id}.safetensors"
-    checkpoint, log = path.with_suffix(".checkpoint"), path.with_suffix(".csv")
-    features, spec = job.benchmark.inputs.features, job.spec
+def untrained_method(job: Job) -> Method:
+    features, spec, model = job.benchmark.inputs.features, job.spec, _model_path(job)
     setup = Setup(
         wanted_device=spec.device,
         feature_width=features.width if features else None,
         backbone=spec.backbone and backbone_for(spec.dataset, spec.backbone),
-        checkpoint=checkpoint,
-        log=log,
+        checkpoint=model.with_suffix(".checkpoint"),
+        log=model.with_suffix(".csv"),
+        partial=job.answers_path and job.answers_path.with_suffix(".partial"),
     )
-    method = job.method(job.settings, setup)
+    return job.method(job.settings, setup)
+
+
+def trained_method(job: Job, retrain: bool = False) -> Trained:
+    method, path = untrained_method(job), _model_path(job)
     if job.method.train is Method.train:
         return Trained(method)
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.with_suffix(".lock")):
-        if retrain or not job.is_reusable:
-            for earlier in (path, checkpoint, log):
-                earlier.unlink(missing_ok=True)
+    log = path.with_suffix(".csv")
+    kept = path, path.with_suffix(".checkpoint"), log
+    may_keep = job.sources.is_recognisable and keeps_model(job.method)
+    with (
+        FileLock(path.with_suffix(".lock")),
+        job.sources.guarding(path.with_suffix(".json"), kept, may_keep and not retrain),
+    ):
         state = _cached_state(path)
         reused = state is not None
         if state is not None:
             note("Reusing the model that the same code and data trained; --retrain trains it anew.")
         else:
+            shutil.rmtree(answers_folder(job.model_id), ignore_errors=True)
             method.train(training_set(job))
             state = _arrays(method.state())
-            if state is not None and job.is_reusable and not files_read:
+            if state is not None and may_keep and not job.sources.edited():
                 _cache(path, state)
         logged = log.read_bytes() if log.is_file() else b""
     if state is not None:
         # A new model is loaded like a cached one, so that a later run cannot score differently.
-        method = method if reused else job.method(job.settings, setup)
+        method = method if reused else untrained_method(job)
         method.load_state(state)
     return Trained(method, reused, logged)
+
+
+def _model_path(job: Job) -> Path:
+    return cache_root() / "models" / f"{job.model_id}.safetensors"
 
 
 def _cache(path: Path, state: dict[str, np.ndarray]) -> None:

@@ -25,6 +25,7 @@ from fpad_bench.methods.sliding_window import SlidingWindow
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.sources.video import video_clip
 from fpad_bench.protocol.views import Clip, Features, Rows, Task
+from fpad_bench.runs.answers import checked_answer
 from fpad_bench.runs.saved_model import read_model
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ def detect(
     encoded = method.encode_supports([read[path] for path in paths[1:]])
     supports = [list(islice(encoded, len(one))) for one in clips.values()]
     task = Task(method.encode_query(read[video]), supports, 0, labels, vectors)
-    rows = np.array(method.detect(task), float).reshape(-1, 4)
+    rows = checked_answer(method.detect(task), len(labels), 0).rows
     thresholds = {
         label: _halfway(rows[rows[:, 2] == index, 3]) if threshold is None else threshold
         for index, label in enumerate(labels)

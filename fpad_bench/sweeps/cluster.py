@@ -7,13 +7,13 @@ from functools import partial
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import note
-from fpad_bench.sweeps.worker import CallerPaths, Errors, Group, Worker
+from fpad_bench.sweeps.worker import CallerPaths, Endings, Group, Worker
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
 
 
-def run_on_cluster(groups: list[Group], paths: CallerPaths, scheduler: str) -> Iterator[Errors]:
+def run_on_cluster(groups: list[Group], paths: CallerPaths, scheduler: str) -> Iterator[Endings]:
     try:
         from distributed import Client, wait
     except ImportError as error:
@@ -35,7 +35,7 @@ def run_on_cluster(groups: list[Group], paths: CallerPaths, scheduler: str) -> I
                 try:
                     yield task.result()
                 except Exception as error:
-                    yield {planned.path: f"{type(error).__name__}: {error}" for planned in group}
+                    yield {planned.plan_id: f"{type(error).__name__}: {error}" for planned in group}
             has_workers = bool(tasks and client.nthreads())
             if tasks and had_workers and not has_workers:
                 note(
@@ -45,7 +45,7 @@ def run_on_cluster(groups: list[Group], paths: CallerPaths, scheduler: str) -> I
             had_workers = has_workers
 
 
-def _run_group(group: Group, paths: CallerPaths) -> Errors:
+def _run_group(group: Group, paths: CallerPaths) -> Endings:
     # Dask's workers are daemons, which may start no process. Ours ends with its parent anyway.
     multiprocessing.current_process().daemon = False
     worker = Worker(paths)

@@ -6,17 +6,17 @@ from queue import SimpleQueue
 
 from fpad_bench.backbones.gpus import visible_gpus
 from fpad_bench.methods.registry import BUILT_IN
-from fpad_bench.sweeps.worker import CallerPaths, Errors, Group, Worker
+from fpad_bench.sweeps.worker import CallerPaths, Endings, Group, Worker
 
 
-def run_locally(groups: list[Group], paths: CallerPaths, jobs: int) -> Iterator[Errors]:
+def run_locally(groups: list[Group], paths: CallerPaths, jobs: int) -> Iterator[Endings]:
     jobs = min(jobs, len(groups))
     workers = [Worker(paths, gpu, jobs) for gpu in gpus_for(groups, jobs)]
     free: SimpleQueue[Worker] = SimpleQueue()
     for worker in workers:
         free.put(worker)
 
-    def run_group(group: Group) -> Errors:
+    def run_group(group: Group) -> Endings:
         worker = free.get()
         try:
             return worker.run_group(group)

@@ -25,7 +25,9 @@ _OPTIONS = {name: option["kind"] for name, option in options_of(RunSpec).items()
 _AXES: dict[str, Any] = {"dataset": str, "features": str, "model": str} | _OPTIONS
 _PLURALS = {"split": "splits", "seed": "seeds", "track": "tracks"}
 _KEYS = ["methods", "datasets", *(_PLURALS.get(one, one) for one in _OPTIONS), "settings", "grid"]
-_FIELDS = {name.rstrip("s"): name for name in (*_AXES, "settings", "grid")} | {"method": "model"}
+_FIELDS = {name.replace("_", "").rstrip("s"): name for name in (*_AXES, "settings", "grid")} | {
+    "method": "model"
+}
 
 Toml = dict[str, Any]
 

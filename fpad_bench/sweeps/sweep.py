@@ -1,22 +1,23 @@
 """Every run of a plan that has no result yet, on this machine or on a Dask cluster."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import check_writable
 from fpad_bench.common.progress import note, with_progress
-from fpad_bench.methods.registry import BUILT_IN
+from fpad_bench.methods.registry import BUILT_IN, find_method
 from fpad_bench.runs.benchmark import Opened
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.sweeps.cluster import run_on_cluster
 from fpad_bench.sweeps.local import run_locally
 from fpad_bench.sweeps.plan import read_plan
-from fpad_bench.sweeps.worker import CallerPaths, Group, PlannedRun, Worker, is_done
+from fpad_bench.sweeps.worker import CallerPaths, Group, PlannedRun, Worker, current_result
 
 
 class Outcome(msgspec.Struct):
@@ -53,7 +54,8 @@ def sweep(
     if jobs < 1:
         raise UserError(f"jobs must be at least 1, not {jobs}.")
     specs, out = plan if isinstance(plan, list) else read_plan(plan, data), Path(out).expanduser()
-    outcomes, groups = _planned(specs, out)
+    by_id, groups = _planned(specs, out)
+    outcomes = list(by_id.values())
     if dry_run or not groups:
         return outcomes
     check_writable(out)
@@ -61,32 +63,42 @@ def sweep(
     finished = (
         run_on_cluster(groups, paths, scheduler) if scheduler else run_locally(groups, paths, jobs)
     )
-    waiting = {Path(one.path): one for one in outcomes if one.path and one.status == "planned"}
-    for done, (path, error) in enumerate((run for ended in finished for run in ended.items()), 1):
-        outcome = waiting[path]
-        if is_done(path):
-            outcome.status = "done"
+    total, endings = sum(map(len, groups)), (one for ended in finished for one in ended.items())
+    for done, (plan_id, ending) in enumerate(endings, 1):
+        outcome = by_id[plan_id]
+        if isinstance(ending, str):
+            outcome.status, outcome.error = "failed", ending
+        elif ending.is_file():
+            outcome.status, outcome.path = "done", str(ending)
         else:
-            outcome.status, outcome.path = "failed", None
-            outcome.error = error or f"No result is in {out}. Workers must share that folder."
-        note(f"[{done}/{len(waiting)}] {outcome.run}: {outcome.error or outcome.status}")
+            outcome.status = "failed"
+            outcome.error = f"No result is in {out}. Workers must share that folder."
+        note(f"[{done}/{total}] {outcome.run}: {outcome.error or outcome.status}")
     return outcomes
 
 
-def _prepared(specs: list[RunSpec], out: Path) -> list[tuple[Path, str] | str]:
-    """For each run, its result's path and its model's id, or why it cannot start."""
+class _Prepared(NamedTuple):
+    """`result` is the file that a run has already."""
+
+    plan_id: str
+    model_id: str
+    result: Path | None
+
+
+def _prepared(specs: list[RunSpec], out: Path) -> list[_Prepared | str]:
+    """A text says why a run cannot start."""
     opened: Opened = {}
-    found: list[tuple[Path, str] | str] = []
+    found: list[_Prepared | str] = []
     for spec in with_progress(specs, "Planning"):
         try:
             job = prepare(spec, opened)
-            found.append((job.path(out), job.model_id))
+            found.append(_Prepared(job.submission.id, job.model_id, current_result(job, out)))
         except UserError as error:
             found.append(str(error))
     return found
 
 
-def _as_workers_see(specs: list[RunSpec], out: Path) -> list[tuple[Path, str] | str]:
+def _as_workers_see(specs: list[RunSpec], out: Path) -> list[_Prepared | str]:
     """This process may hold another version of a user's method than its file, as in a notebook."""
     if all(spec.model in BUILT_IN for spec in specs):
         return _prepared(specs, out)
@@ -97,24 +109,23 @@ def _as_workers_see(specs: list[RunSpec], out: Path) -> list[tuple[Path, str] | 
         worker.stop()
 
 
-def _planned(specs: list[RunSpec], out: Path) -> tuple[list[Outcome], list[Group]]:
-    outcomes: dict[Path | str, Outcome] = {}
+def _planned(specs: list[RunSpec], out: Path) -> tuple[dict[str, Outcome], list[Group]]:
+    outcomes: dict[str, Outcome] = {}
     groups: dict[str, Group] = {}
     rows: dict[str, list[tuple[RunSpec, Outcome]]] = {}
     for spec, prepared in zip(specs, _as_workers_see(specs, out), strict=True):
-        name = _name(spec)
+        name = _name(shown := _public(spec))
         if isinstance(prepared, str):
             outcomes[name] = outcome = Outcome(name, "failed", error=prepared)
         else:
-            path, model_id = prepared
-            if path in outcomes:
+            plan_id, model_id, path = prepared
+            if plan_id in outcomes:
                 continue
-            outcomes[path] = outcome = Outcome(
-                name, "kept" if is_done(path) else "planned", str(path)
-            )
-            if outcome.status == "planned":
-                groups.setdefault(model_id, []).append(PlannedRun(name, spec, path))
-        rows.setdefault(f"{spec.model} on {_data(spec)}", []).append((spec, outcome))
+            outcome = Outcome(name, "kept", str(path)) if path else Outcome(name, "planned")
+            outcomes[plan_id] = outcome
+            if not path:
+                groups.setdefault(model_id, []).append(PlannedRun(name, spec, plan_id))
+        rows.setdefault(f"{spec.model} on {_data(spec)}", []).append((shown, outcome))
     refusals = Counter(one.error for one in outcomes.values() if one.error)
     if refusals.total() == len(outcomes):
         raise UserError(f"No run of the plan can start. {next(iter(refusals), '')}")
@@ -125,12 +136,21 @@ def _planned(specs: list[RunSpec], out: Path) -> tuple[list[Outcome], list[Group
     note(
         f"In all: {tally(list(outcomes.values()))}, with {len(groups):,} model(s) to train or load."
     )
-    return list(outcomes.values()), list(groups.values())
+    return outcomes, list(groups.values())
 
 
 def tally(outcomes: list[Outcome]) -> str:
     counts = Counter(one.status for one in outcomes)
     return ", ".join(f"{count:,} {status}" for status, count in sorted(counts.items()))
+
+
+def _public(spec: RunSpec) -> RunSpec:
+    """Without the settings that no message may hold."""
+    try:
+        private = find_method(spec.model)[1].private_settings if spec.settings else ()
+    except UserError:
+        private = tuple(spec.settings)
+    return replace(spec, settings={k: v for k, v in spec.settings.items() if k not in private})
 
 
 def _data(spec: RunSpec) -> str:

@@ -16,11 +16,11 @@ import psutil
 from fpad_bench.common.errors import UserError, explained
 from fpad_bench.common.progress import labelled
 from fpad_bench.methods.registry import BUILT_IN
-from fpad_bench.results.result import load_result
 from fpad_bench.runs.benchmark import Opened
-from fpad_bench.runs.files_read import are_unchanged
-from fpad_bench.runs.job import prepare
+from fpad_bench.runs.job import Job, prepare
 from fpad_bench.runs.run import execute
+from fpad_bench.runs.saving import stored_runs
+from fpad_bench.runs.sources import Used
 from fpad_bench.runs.spec import RunSpec
 
 T = TypeVar("T")
@@ -30,10 +30,7 @@ warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
 _DECODERS = "FPAD_BENCH_DECODERS"
 _PASSED_ON = ("FPAD_BENCH_DATA", "FPAD_BENCH_CACHE")
-_CHANGED = (
-    "The data, code or libraries are not those that the plan was made with. If nothing was edited, "
-    "the method reads a variable that differs at each import, such as the time: set it in `train`."
-)
+_CHANGED = "The data, code or libraries are not those that the plan was made with."
 # The data that a worker process read last.
 _opened: dict[object, Opened] = {}
 
@@ -41,12 +38,12 @@ _opened: dict[object, Opened] = {}
 class PlannedRun(NamedTuple):
     name: str
     spec: RunSpec
-    path: Path
+    plan_id: str
 
 
-#: Runs that share a model, and each run's error, or "" for none.
+#: Runs that share a model. By its plan id, each ends with its result's path or an error.
 Group = list[PlannedRun]
-Errors = dict[Path, str]
+Endings = dict[str, Path | str]
 
 
 class CallerPaths(NamedTuple):
@@ -73,14 +70,14 @@ class Worker:
                 self._environment[_DECODERS] = str(max(loky.cpu_count() // jobs - 1, 1))
         self._pool: loky.ProcessPoolExecutor | None = None
 
-    def run_group(self, group: Group) -> Errors:
-        errors = {}
+    def run_group(self, group: Group) -> Endings:
+        endings = {}
         for planned in group:
-            errors[planned.path] = self._run(planned)
+            endings[planned.plan_id] = self._run(planned)
             # An outside method could keep something in its module for the next run.
             if planned.spec.model not in BUILT_IN:
                 self.stop()
-        return errors
+        return endings
 
     def stop(self) -> None:
         pool, self._pool = self._pool, None
@@ -97,19 +94,20 @@ class Worker:
             self.stop()
             raise UserError(f"Its process died. {' '.join(str(error).split())}") from error
 
-    def _run(self, planned: PlannedRun) -> str:
+    def _run(self, planned: PlannedRun) -> Path | str:
         try:
             return self.call(_make_run, planned, self._paths.out)
         except UserError as error:
             return str(error)
 
 
-def is_done(path: Path) -> bool:
-    """Whether a whole result is there, made from the method's files as they are now."""
-    try:
-        return are_unchanged(load_result(path).files_read)
-    except UserError:
-        return False
+def current_result(job: Job, out: Path) -> Path | None:
+    """The newest whole result of the job, if all that it used is unchanged."""
+    runs = sorted(stored_runs(job.submission, out), key=lambda run: run.result.created)
+    current = (
+        path for one, path in runs[::-1] if Used(one.files_read, one.libraries).is_unchanged()
+    )
+    return next(current, None)
 
 
 def _start(folder: Path, caller: int) -> None:
@@ -129,20 +127,18 @@ def _end_with(caller: psutil.Process) -> None:
         os._exit(1)
 
 
-def _make_run(planned: PlannedRun, out: Path) -> str:
+def _make_run(planned: PlannedRun, out: Path) -> Path | str:
     spec = planned.spec
     if (data := (spec.dataset, spec.data, spec.features, spec.backbone)) not in _opened:
         _opened.clear()
     try:
         with labelled(planned.name):
-            if not is_done(planned.path):
-                job = prepare(spec, _opened.setdefault(data, {}))
-                if job.path(out) != planned.path:
-                    return _CHANGED
-                execute(job, out)
+            job = prepare(spec, _opened.setdefault(data, {}))
+            if job.submission.id != planned.plan_id:
+                return _CHANGED
+            return current_result(job, out) or execute(job, out).path
     except (UserError, OSError) as error:
         return explained(error)
     except Exception as error:
         traceback.print_exc()
         return f"{type(error).__name__}: {error}"
-    return ""

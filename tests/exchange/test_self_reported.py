@@ -1,10 +1,21 @@
 import json
+from functools import partial
 
 import pytest
 
-from fpad_bench import UserError, run, score_episodes, write_episodes
+import fpad_bench
+from fpad_bench import UserError, run, write_episodes
+from fpad_bench.exchange.episode_file import episode_ids
 from fpad_bench.results.record import load_record
+from fpad_bench.runs.job import prepare
+from fpad_bench.runs.spec import RunSpec
 from tests.tiny import edit_annotations
+
+score_episodes = partial(fpad_bench.score_episodes, name="mine")
+
+
+def episodes_of(options):
+    return prepare(RunSpec.from_arguments(options | {"model": "blind"})).benchmark.episodes
 
 
 @pytest.fixture
@@ -22,7 +33,7 @@ def exported(tiny, tmp_path):
 
 
 def test_outside_predictions_score_as_they_would_in_the_harness(tiny, exported, cli, tmp_path):
-    path, ids, _ = exported
+    path, ids = exported[0], episode_ids(episodes_of(tiny))
     inside = run("sliding-window", **tiny)
     found, score = load_record(inside.path).predictions
     rows = zip(
@@ -32,7 +43,7 @@ def test_outside_predictions_score_as_they_would_in_the_harness(tiny, exported, 
     (tmp_path / "mine.csv").write_text("\n".join(["Episode;Start;End;Label;Score", *lines]))
 
     words = ["--episodes", path, "--predictions", tmp_path / "mine.csv", "--out", tiny["out"]]
-    status, out, _ = cli("score", *words, "--json")
+    status, out, _ = cli("score", *words, "--name", "mine", "--json")
     result = json.loads(out)
     assert status == 0
     assert result["metrics"] == json.loads(inside.path.read_text())["metrics"]
@@ -76,3 +87,30 @@ def test_an_option_of_the_other_mode_is_not_ignored(exported, cli):
     status, _, err = cli("score", "--episodes", path, "--predictions", predictions(), "--tiou", 0.1)
     assert status == 2
     assert "--tiou goes only with --annotations" in err
+
+
+def test_a_name_is_needed(tiny, exported):
+    with pytest.raises(UserError, match="--name"):
+        fpad_bench.score_episodes(exported[0], exported[2](), out=tiny["out"])
+
+
+def test_neither_order_nor_id_gives_the_negatives_away(tiny, tmp_path):
+    options = tiny | {"track": "one-way", "episodes": 200}
+    listed = [one.id for one in write_episodes(**options | {"out": tmp_path / "e.json"}).episodes]
+    positives = set(episode_ids(episodes_of(options))[:200])
+    assert listed == sorted(listed)
+    for first in range(0, 1000, 200):
+        assert 20 < len(positives.intersection(listed[first : first + 200])) < 60
+
+
+def test_every_episode_needs_an_answer_which_may_be_nothing(tiny, exported, tmp_path):
+    path, ids, _ = exported
+    file, lines = tmp_path / "mine.csv", ["episode,start,end,label,score"]
+    lines += (f"{name},1,5,0,0.5" for name in ids[2:])
+    file.write_text("\n".join(lines))
+    with pytest.raises(UserError, match=f"no answer for 2 of 30 episodes .{ids[0]}"):
+        score_episodes(path, file, out=tiny["out"])
+    assert not list(tiny["out"].rglob("*.json"))
+    file.write_text("\n".join([*lines, ids[0], f"{ids[1]},,,,"]))
+    saved = score_episodes(path, file, out=tiny["out"]).path
+    assert len(load_record(saved).predictions.score) == 28

@@ -116,10 +116,31 @@ class MarksItsQuery(Method):
         return [(0, 1, 0, sum(map(len, marked)))]
 
 
-@pytest.mark.parametrize("method", [Remembers, MarksItsQuery])
-def test_learning_across_episodes_is_refused(tiny, method):
+class ShiftsItsQuery(Method):
+    def encode_query(self, clip):
+        return clip.features
+
+    def detect(self, task):
+        rows = task.query
+        rows -= task.supports[0][0].features.mean(axis=0)
+        return [(0, 1, 0, rows.sum())]
+
+
+class ShiftsASupport(Method):
+    def encode_support(self, clip):
+        return clip.features
+
+    def detect(self, task):
+        for shots in task.supports:
+            shots[0] -= 1
+        return [(0, 1, 0, sum(shots[0].sum() for shots in task.supports))]
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("method", [Remembers, MarksItsQuery, ShiftsItsQuery, ShiftsASupport])
+def test_learning_across_episodes_is_refused(tiny, method, seed):
     with pytest.raises(UserError, match="may keep nothing"):
-        run(method, **tiny)
+        run(method, seed=seed, **tiny | {"episodes": 16})
     assert not list(tiny["out"].rglob("*.json"))
 
 

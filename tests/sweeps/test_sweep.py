@@ -75,11 +75,10 @@ def test_a_run_that_cannot_start_raises_or_dies_does_not_stop_the_rest(plan, cli
 
 def test_a_worker_refuses_a_run_that_is_not_the_planned_one(plan, tiny):
     spec = RunSpec(model="blind", dataset="tiny", split=tiny["split"])
-    path = prepare(spec).path(Path("results")).with_name("other.json")
     worker = Worker(CallerPaths.here(Path("results")))
-    errors = worker.run_group([PlannedRun("blind", spec, path)])
+    errors = worker.run_group([PlannedRun("blind", spec, "other")])
     worker.stop()
-    assert "not those that the plan was made with" in errors[path]
+    assert "not those that the plan was made with" in errors["other"]
 
 
 def test_it_resumes_after_a_kill_and_leaves_no_process_behind(plan):
@@ -167,13 +166,13 @@ def test_a_cluster_that_has_lost_all_its_workers_says_so(plan, monkeypatch):
 def test_jobs_take_the_visible_gpus_in_turn(options, expected, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
     monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
-    planned = PlannedRun("", RunSpec(model="fpad", dataset="tiny", **options), Path())
+    planned = PlannedRun("", RunSpec(model="fpad", dataset="tiny", **options), "")
     assert local.gpus_for([[planned]], 3) == expected
 
 
 def test_a_worker_sees_only_its_own_gpu(plan, tiny):
     spec = RunSpec(model="tests.runs.odd_methods:Fragile", dataset="tiny", split=tiny["split"])
     spec = replace(spec, settings={"fault": "tell gpu"})
-    planned = PlannedRun("", spec, prepare(spec).path(Path("results")))
+    planned = PlannedRun("", spec, prepare(spec).submission.id)
     errors = Worker(CallerPaths.here(Path("results")), gpu="5").run_group([planned])
-    assert errors == {planned.path: "RuntimeError: 5"}
+    assert errors == {planned.plan_id: "RuntimeError: 5"}

@@ -1,0 +1,264 @@
+"""The files and libraries that a run really used. Nothing is reused unless they are unchanged."""
+
+import inspect
+import os
+import site
+import sys
+import sysconfig
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from types import FunctionType
+from weakref import WeakKeyDictionary
+
+import msgspec
+
+from fpad_bench.common import reads
+from fpad_bench.common.documents import read_json
+from fpad_bench.common.errors import UserError
+from fpad_bench.common.files import sha256_of, write_json
+from fpad_bench.common.hashing import digest
+from fpad_bench.common.locations import cache_root
+from fpad_bench.methods.method import Method
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+_LIBRARIES = [*map(sysconfig.get_path, ("purelib", "platlib", "stdlib")), *site.getsitepackages()]
+_SYSTEM = [sysconfig.get_path("scripts"), "/proc", "/sys", "/etc", "/usr/share", "/usr/lib"]
+_NOT_THE_USERS = {
+    Path(folder).resolve()
+    for folder in (*_LIBRARIES, site.getusersitepackages(), *_SYSTEM, str(_PACKAGE))
+    # On Windows, the environment's own folder is among these.
+    if folder != sys.prefix
+}
+#: Stands for the hash of a file that changed before it could be hashed. It matches no file.
+_EDITED = "edited"
+_tokens: WeakKeyDictionary[type, str] = WeakKeyDictionary()
+
+
+class Used(msgspec.Struct):
+    """Each file's hash, by its path from the current folder, and each library's version."""
+
+    files: dict[str, str] = {}
+    libraries: dict[str, str] = {}
+
+    def is_unchanged(self) -> bool:
+        return all(_version(name) == one for name, one in self.libraries.items()) and all(
+            Path(name).is_file() and sha256_of(name) == one for name, one in self.files.items()
+        )
+
+
+class Sources:
+    """What one run of a method uses.
+
+    `key` hashes the part that is known beforehand. Only an `is_recognisable` method can be known
+    again in another process. It `lies_in_files`, and it is given by name or has a revision: whoever
+    passes a class may have changed what it reads.
+    """
+
+    def __init__(self, method: type[Method], *, built_in: bool, by_name: bool) -> None:
+        files = [_defining_file(ancestor) for ancestor in method.__mro__[:-1]]
+        self._built_in, self._declared = built_in, list(_declared_files(method))
+        self._packages = {one.__module__.partition(".")[0] for one in method.__mro__}
+        self._token = _tokens.setdefault(method, uuid.uuid4().hex)
+        self._earlier, self._lock = Used(), threading.RLock()
+        self.lies_in_files = built_in or all(files)
+        self.is_recognisable = self.lies_in_files and (by_name or method.revision is not None)
+        content: list[object] = [_package_hash(), method.__qualname__]
+        content += (sha256_of(file) for file in (*files, *self._declared) if file)
+        if not built_in and (script := _script()):
+            content += [sha256_of(script), sys.argv[1:]]
+        self.key = digest(content if self.is_recognisable else [content, self._token])
+
+    def edited(self) -> list[str]:
+        """The files that may have changed since this process read them."""
+        files = dict.fromkeys(_package_files(), reads.STARTED_AT) | self._read_at()
+        return [
+            _short(path)
+            for path, since in files.items()
+            if _changed_at(path) >= since
+            and not (path.is_file() and _as_read(path, since) == sha256_of(path))
+        ]
+
+    def used(self) -> Used:
+        """So far, with all that any reused model or answer had used."""
+        if self._built_in:
+            return Used()
+        return Used(self._files(), self._earlier.libraries | _libraries())
+
+    def code_hash(self, used: Used) -> str:
+        """What stands for the revision of a method that declares none."""
+        code = sorted({one for name, one in used.files.items() if name.endswith(".py")})
+        is_edited = any(name.endswith(".py") for name in self.edited())
+        return digest([self.key, code, self._token if is_edited else None])
+
+    def holds(self, stamp: Path) -> Used | None:
+        """What the work that `guarding` stamped had used, if that work may be reused."""
+        if self.is_recognisable and not self.edited():
+            with suppress(UserError):
+                if (used := read_json(stamp, Used)).is_unchanged():
+                    return used
+        return None
+
+    @contextmanager
+    def guarding(self, stamp: Path, kept: Sequence[Path], reuse: bool) -> Iterator[None]:
+        """For work that is `kept` in the cache. It is deleted first, unless the `stamp` holds."""
+        if earlier := self.holds(stamp) if reuse else None:
+            self._earlier.files |= earlier.files
+            self._earlier.libraries |= earlier.libraries
+        else:
+            for path in kept:
+                path.unlink(missing_ok=True)
+        written = Used({"": ""})
+
+        # After a kill, the stamp must already name all that the kept part of the work had used.
+        def update(path: str = "") -> None:
+            nonlocal written
+            if not path or self._counts(Path(path)):
+                with self._lock:
+                    if (used := self.used()) != written:
+                        write_json(stamp, written := used)
+
+        update()
+        with self.watching(update):
+            try:
+                yield
+            finally:
+                update()
+
+    @contextmanager
+    def watching(self, listener: Callable[[str], None] = lambda path: None) -> Iterator[None]:
+        """Files that are opened meanwhile count as the method's."""
+        if self._built_in:
+            yield
+            return
+        reads.LISTENERS.append(listener)
+        try:
+            yield
+        finally:
+            reads.LISTENERS.remove(listener)
+
+    def _files(self) -> dict[str, str]:
+        now = {_short(path): _as_read(path, since) for path, since in self._read_at().items()}
+        return dict(sorted((self._earlier.files | now).items()))
+
+    def _read_at(self) -> dict[Path, float]:
+        if self._built_in:
+            return {}
+        modules = (getattr(one, "__dict__", {}).get("__file__") for one in [*sys.modules.values()])
+        times = {name: _process_start() for name in modules if isinstance(name, str)}
+        for name, (since, reader) in list(reads.OPENED.items()):
+            if not reader or self._counts(_path(reader)):
+                times[name] = since
+        times |= reads.EXECUTED
+        return {path: since for name, since in times.items() if self._counts(path := _path(name))}
+
+    def _counts(self, path: Path) -> bool:
+        """Installed files count by their library's version, but for the method's own package."""
+        library = _library_of(path)
+        if library is not None and (library not in self._packages or library == _PACKAGE.name):
+            return False
+        is_declared = path in self._declared
+        return path.is_file() and not is_declared and cache_root().absolute() not in path.parents
+
+
+def _defining_file(ancestor: type) -> Path | None:
+    """None for a class that no file decides: from a notebook, or made by a function."""
+    try:
+        file = Path(inspect.getfile(ancestor))
+    except (TypeError, OSError):
+        return None
+    functions = (one for one in vars(ancestor).values() if isinstance(one, FunctionType))
+    is_typed_in = any(not Path(one.__code__.co_filename).is_file() for one in functions)
+    is_plain = file.is_file() and "<locals>" not in ancestor.__qualname__ and not is_typed_in
+    return file if is_plain else None
+
+
+def _declared_files(method: type[Method]) -> Iterator[Path]:
+    for path in map(Path, method.training_files or ()):
+        if not (path := path.expanduser().absolute()).exists():
+            raise UserError(f"{path}: is among {method.__name__}'s training_files, but is absent.")
+        yield from (one for one in sorted([path, *path.rglob("*")]) if one.is_file())
+
+
+def _script() -> Path | None:
+    """The user's own program, if that is what Python was started with."""
+    path = Path(getattr(sys.modules["__main__"], "__file__", None) or "")
+    return path if path.is_file() and _library_of(path) is None else None
+
+
+@cache
+def _path(name: str) -> Path:
+    return Path(os.path.normpath(name))
+
+
+@cache
+def _library_of(path: Path) -> str | None:
+    """The top folder or module that an installed file belongs to; None for the user's files."""
+    path = path.resolve()
+    root = next((folder for folder in path.parents if folder in _NOT_THE_USERS), None)
+    if root is None:
+        return None
+    return root.name if root == _PACKAGE else Path(path.relative_to(root).parts[0]).stem
+
+
+def _libraries() -> dict[str, str]:
+    packages = {name.partition(".")[0] for name in list(sys.modules)}
+    names = {name for package in packages for name in _distributions().get(package, ())}
+    return {name: version for name in sorted(names) if (version := _version(name))}
+
+
+@cache
+def _distributions() -> Mapping[str, list[str]]:
+    return metadata.packages_distributions()
+
+
+@cache
+def _version(library: str) -> str | None:
+    with suppress(metadata.PackageNotFoundError):
+        return metadata.version(library)
+    return None
+
+
+@cache
+def _package_files() -> list[Path]:
+    return sorted(_PACKAGE.rglob("*.py"))
+
+
+@cache
+def _package_hash() -> str:
+    return digest([_as_read(path, reads.STARTED_AT) for path in _package_files()])
+
+
+@cache
+def _as_read(path: Path, read_at: float) -> str:
+    """The hash of what this process read. Once known, it outlasts any edit."""
+    return _EDITED if _changed_at(path) >= read_at else sha256_of(path)
+
+
+def _changed_at(path: Path) -> float:
+    try:
+        return path.stat().st_ctime if os.name == "posix" else path.stat().st_mtime
+    except OSError:
+        return float("inf")
+
+
+def _short(path: Path) -> str:
+    """A link keeps its own name, as it may lead to another file next time."""
+    is_near = path.drive == Path.cwd().drive
+    return Path(os.path.relpath(path) if is_near else path).as_posix()
+
+
+@cache
+def _process_start() -> float:
+    import psutil
+
+    started = psutil.Process().create_time()
+    if sys.platform == "linux":
+        # There, psutil rounds the boot time down to a second, and the rest to a hundredth.
+        started += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time() + 0.01
+    return started
