@@ -77,6 +77,8 @@ class HubBackbone(Backbone):
         self.framing, self.resample = _framing(name, processor), int(processor.resample)
         if hasattr(model, "get_text_features"):
             self.text_encoder = str(Path(name).resolve()) if Path(name).is_dir() else name
+        if self.kind == "siglip":
+            model.vision_model.head.register_forward_pre_hook(_tokens_outermost)
         vision = getattr(model.config, "vision_config", model.config)
         self._is_video = hasattr(vision, "num_frames")
         self.window = vision.num_frames if self._is_video else 1
@@ -108,6 +110,11 @@ class HubBackbone(Backbone):
 
     def _pixels(self, clips: Tensor) -> Tensor:
         return ((clips.to(self.device) - self.mean) / self.deviation).permute(0, 1, 4, 2, 3)
+
+
+def _tokens_outermost(_: nn.Module, inputs: tuple[Tensor]) -> Tensor:
+    """The same values, stored so that torch's attention need not copy weights for each token."""
+    return inputs[0].transpose(0, 1).contiguous().transpose(0, 1)
 
 
 @contextmanager
