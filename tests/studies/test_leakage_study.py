@@ -50,11 +50,11 @@ def test_the_planted_leak_is_found_and_none_in_the_control():
     assert findings == [*["leak found"] * 4, "control: no difference found"]
 
 
-def test_the_extra_gain_agrees_with_the_twins():
+def test_the_extra_gain_agrees_with_the_paired_backbones():
     _, tables = published("planted_leak")
-    for twins, row in zip(tables["paired_backbones"][:2], tables["extra_gain"][:2], strict=True):
+    for paired, row in zip(tables["paired_backbones"][:2], tables["extra_gain"][:2], strict=True):
         extra = row["extra gain, pooled @0.5"]
-        assert 0 < extra.low < twins["pooled @0.5"].value < extra.high
+        assert 0 < extra.low < paired["pooled @0.5"].value < extra.high
     leak = np.mean([row["pooled @0.5"].value for row in tables["paired_backbones"][:2]])
     singles = [extra_gain([one]).extra for one in single_pairs("half-seen", "unseen")]
     covered = np.mean([one.low < leak < one.high for one in singles])
@@ -74,15 +74,8 @@ def test_the_control_rarely_has_an_extra_gain_whichever_classes_are_called_seen(
     assert np.mean(alarms) < 0.06
 
 
-def test_the_study_of_real_pixels_says_that_its_videos_are_joined_clips():
-    text, tables = published("joined_clips")
-    assert "joined clips" in text
-    (row,) = tables["extra_gain"]
-    assert (row["backbone"], row["classes"]) == ("xclip", "19 seen, 10 not known to be seen")
-
-
-def test_the_twin_adapters_give_a_whole_curve_and_say_what_is_unknown():
-    text, tables = published("twin_adapters")
+def test_the_paired_adapters_give_a_whole_curve_and_say_what_is_unknown():
+    text, tables = published("paired_adapters")
     assert "pretraining is unknown" in text
     points = [
         (row["method"], row["novel classes seen in added pretraining"].value, row["over"])

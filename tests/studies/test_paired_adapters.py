@@ -7,13 +7,13 @@ from fpad_bench.backbones.adapter import pretrain_adapter
 from fpad_bench.data.dataset import load_dataset
 from fpad_bench.data.records import Grid, Instance, Video
 from fpad_bench.results.files import find_runs
-from fpad_bench.studies import twin_adapters
-from fpad_bench.studies.twin_adapters import labelled_rows, pretraining_classes
+from fpad_bench.studies import paired_adapters
+from fpad_bench.studies.paired_adapters import labelled_rows, pretraining_classes
 
 NOVEL, OTHERS = list("abcdefgh"), list("stuvwxyz")
 
 
-def test_twins_have_equally_many_classes_and_each_is_seen_equally_often():
+def test_adapters_have_equally_many_classes_and_each_is_seen_equally_often():
     for seen in (0, 2, 4, 6, 8):
         lists = [pretraining_classes(NOVEL, OTHERS, seen, seed) for seed in range(4)]
         assert {(len({*one}), len({*one} & {*NOVEL})) for one in lists} == {(8, seen)}
@@ -44,16 +44,16 @@ def test_an_adapter_brings_a_class_together_and_follows_its_seed():
 
 def test_a_shrunken_study_keeps_the_supports_from_its_adapters(tmp_path, monkeypatch):
     for name, value in {"_SEEN": (2,), "_SEEDS": (0,), "_STEPS": 1}.items():
-        monkeypatch.setattr(twin_adapters, name, value)
+        monkeypatch.setattr(paired_adapters, name, value)
     pretrained_on = set()
 
     def watched(features, videos, *classes):
         pretrained_on.update(videos)
         return labelled_rows(features, videos, *classes)
 
-    monkeypatch.setattr(twin_adapters, "labelled_rows", watched)
-    twin_adapters.twin_adapters_study(tmp_path, tmp_path / "out", ["sliding-window"])
-    halved = load_dataset(twin_adapters.DATASET, tmp_path)
+    monkeypatch.setattr(paired_adapters, "labelled_rows", watched)
+    paired_adapters.paired_adapters_study(tmp_path, tmp_path / "out", ["sliding-window"])
+    halved = load_dataset(paired_adapters.DATASET, tmp_path)
     assert len(pretrained_on) == len(halved.training) == 100
     assert pretrained_on.isdisjoint(halved.training | halved.test)
     leakage = {run.result.features.name: run.result.leakage for run in find_runs(tmp_path / "out")}

@@ -1,8 +1,8 @@
-"""Twin adapters over THUMOS14's `reference` features, pretrained on 0 to 100% of the novel classes.
+"""Adapters over THUMOS14's `reference` features, pretrained on 0 to 100% of the novel classes.
 
-Twins have the same size, seed, steps and number of classes, and differ in how many of those are
-novel. They learn from half of the training videos, and the runs use only the other half, so no
-support was seen. What `reference` itself was pretrained on is unknown, and the same for all.
+The adapters of a seed have the same size, steps and number of classes, and differ in how many of
+those are novel. They learn from half of the training videos, and the runs use only the other half,
+so no support was seen. What `reference` itself was pretrained on is unknown, and the same for all.
 
 The answer is pooled mAP at tIoU 0.5 with all novel classes seen, minus that with none, for each
 method. Leakage counts as found if its 95% interval lies above zero. The shares between give the
@@ -32,6 +32,7 @@ from fpad_bench.sweeps.sweep import Outcome, sweep
 DATASET = "thumos14_halved"
 # These pairs share their videos, so that to see one class is to see the other. They stay base.
 _TIED = {"CliffDiving", "Diving", "CricketBowling", "CricketShot"}
+# The published results carry this name, so a rerun must too.
 _SPLIT = "twins"
 _CLASSES = 8
 _SEEN = (0, 2, 4, 6, 8)
@@ -40,7 +41,7 @@ _STEPS = 500
 _CLASS_LIST = "pretraining_classes.txt"
 
 
-def twin_adapters_study(
+def paired_adapters_study(
     work: Path, out: Path, methods: Sequence[str] = ("blind", "sliding-window", "dense")
 ) -> list[Outcome]:
     """Pretrain the adapters, and run the methods on each and on the plain features.
@@ -166,7 +167,7 @@ def _write_adapted(
 
 if __name__ == "__main__":
     run_as_command(
-        twin_adapters_study,
+        paired_adapters_study,
         __doc__,
         work="a folder for the halved data set and the adapters' features",
         out="the results folder",
