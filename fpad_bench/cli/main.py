@@ -23,7 +23,7 @@ COMMANDS = {
     "sweep": "run a grid of runs from a plan",
     "report": "make tables, figures and the leaderboard from results",
     "leakage": "measure from features alone whether a backbone's gain is leakage",
-    "detect": "find activities in a video, given example clips",
+    "detect": "find activities in a video, given example clips or names",
 }
 
 
