@@ -11,7 +11,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_text
 from fpad_bench.common.locations import bundled
 from fpad_bench.methods.method import Method, MethodSettings
-from fpad_bench.methods.registry import BUILT_IN
+from fpad_bench.methods.registry import BUILT_IN, WRAPPERS
 
 Count = Annotated[int, msgspec.Meta(ge=1)]
 Whole = Annotated[int, msgspec.Meta(ge=0)]
@@ -27,9 +27,9 @@ def settings_for(
     """A subclass of a built-in method starts from that method's config."""
     ancestors = {f"{one.__module__}:{one.__qualname__}" for one in method.__mro__}
     values: dict[str, Any] = {}
-    for name in (name for name, address in BUILT_IN.items() if address in ancestors):
+    for name in (name for name, address in (BUILT_IN | WRAPPERS).items() if address in ancestors):
         values |= _read_config(bundled("baselines") / f"{name}.toml", dataset)
-        if video:
+        if video and name in BUILT_IN:
             values |= _read_config(bundled("baselines") / "video" / f"{name}.toml", dataset)
     try:
         return msgspec.convert(values | dict(overrides), method.Settings)

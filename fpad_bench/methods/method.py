@@ -56,6 +56,20 @@ class Cost(NamedTuple):
     frames: int | None = None
 
 
+class Declaration(NamedTuple):
+    """What a result says of a method with given settings. See `Method` for the first two.
+
+    A method that wraps the user's own model gives its `name` and `revision`, which the entry then
+    takes. `proposals` is a file from outside the harness, which makes the result self-reported.
+    """
+
+    uses_text: bool
+    pretrained_on: Sequence[str] | None
+    name: str | None = None
+    revision: int | None = None
+    proposals: str | None = None
+
+
 class Method:
     """Fill in `detect`, and `train` if there is something to learn from the base classes."""
 
@@ -109,6 +123,11 @@ class Method:
     def __init__(self, settings: Any, setup: Setup) -> None:
         self.settings = settings
         self.setup = setup
+
+    @classmethod
+    def declare(cls, settings: Any) -> Declaration:
+        """Override it if a setting decides whether names are used, or which weights."""
+        return Declaration(cls.uses_text, cls.pretrained_on)
 
     def train(self, data: TrainingSet) -> None:
         """Learn from the base classes, with all randomness from `data.seed`."""

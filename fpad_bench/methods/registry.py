@@ -20,14 +20,16 @@ BUILT_IN = {
     "fpad-plus": "fpad_bench.methods.fpad_plus.method:FPADPlus",
     "dense": "fpad_bench.methods.dense.method:Dense",
 }
+#: Built in too, but they wrap a model of the user's, and so do not run without settings.
+WRAPPERS: dict[str, str] = {}
 
 
 def known_methods() -> dict[str, str]:
     """Names, and the `module:Class` behind each. An entry point cannot take a built-in's name."""
     from importlib.metadata import entry_points
 
-    outside = entry_points(group=ENTRY_POINT_GROUP)
-    return BUILT_IN | {point.name: point.value for point in outside if point.name not in BUILT_IN}
+    ours, outside = BUILT_IN | WRAPPERS, entry_points(group=ENTRY_POINT_GROUP)
+    return ours | {point.name: point.value for point in outside if point.name not in ours}
 
 
 def find_method(model: "str | type[Method]") -> "tuple[str, type[Method]]":
@@ -44,7 +46,8 @@ def find_method(model: "str | type[Method]") -> "tuple[str, type[Method]]":
     address = f"{_module_of(found)}:{found.__qualname__}"
     if isinstance(model, str) and ":" not in model:
         return model, found
-    return {value: name for name, value in BUILT_IN.items()}.get(address, address), found
+    names = {value: name for name, value in (BUILT_IN | WRAPPERS).items()}
+    return names.get(address, address), found
 
 
 def _module_of(method: type) -> str:

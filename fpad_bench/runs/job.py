@@ -14,8 +14,8 @@ from fpad_bench.common.hashing import digest
 from fpad_bench.common.locations import cache_root
 from fpad_bench.common.progress import note
 from fpad_bench.methods.configs import settings_for
-from fpad_bench.methods.method import Method, MethodSettings
-from fpad_bench.methods.registry import BUILT_IN, find_method
+from fpad_bench.methods.method import Declaration, Method, MethodSettings
+from fpad_bench.methods.registry import BUILT_IN, WRAPPERS, find_method
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.protocol.leakage import leakage_of
 from fpad_bench.protocol.sources.video import VideoSource
@@ -62,19 +62,20 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     """Every check of the input happens here, before any training."""
     name, method = find_method(spec.model)
     zero_shot = find_track(spec.track).is_zero_shot
-    if zero_shot and not (method.zero_shot or method.uses_text):
+    settings = _settings(spec, method, spec.settings)
+    declared = method.declare(settings)
+    if zero_shot and not (method.zero_shot or declared.uses_text):
         raise UserError(
             f"{name} needs supports, and the {spec.track} track gives only class names. "
             "A method says that it can do without by `zero_shot = True` or `uses_text = True`."
         )
-    built_in = name in BUILT_IN
+    built_in = name in BUILT_IN | WRAPPERS
     sources = Sources(method, built_in=built_in, by_name=isinstance(spec.model, str))
     if edited := [file for file in sources.edited() if file.endswith(".py")]:
         note(
             f"{examples(edited, 3)} may have changed since Python read it. This run uses the "
             "code as it was imported; restart Python to run what is in the file."
         )
-    settings = _settings(spec, method, spec.settings)
     values, config = _as_stored(method, settings), _config_values(spec, method)
 
     wanted = InputChoice(tuple(method.inputs), spec.features, spec.backbone, spec.supports)
@@ -83,16 +84,16 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     maps_text = zero_shot and method.zero_shot and bool(method.inputs)
     base_text, novel_text = (
         ClassText(
-            list(names) if method.uses_text else None,
+            list(names) if declared.uses_text else None,
             inputs.class_vectors(names) if maps_text else None,
         )
         for names in (split.base, episodes.classes)
     )
-    own_lineage = [*(method.pretrained_on or ())] if built_in else _declared_lineage(method)
+    own_lineage = _own_lineage(name, method, declared)
     own_lineage += inputs.text.pretrained_on if maps_text and inputs.text else ()
     info = MethodInfo(
-        name=name,
-        revision=method.revision,
+        name=declared.name or name,
+        revision=method.revision if declared.revision is None else declared.revision,
         address=name if sources.lies_in_files else "",
         description=method.description,
         citation=method.citation,
@@ -101,7 +102,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         changed_settings={key: values[key] for key in values if values[key] != config.get(key)},
         code_hash=sources.key,
         repeatable=method.repeatable,
-        uses_text=method.uses_text or (zero_shot and bool(method.inputs)),
+        uses_text=declared.uses_text or (zero_shot and bool(method.inputs)),
         pretrained_on=own_lineage,
     )
 
@@ -149,12 +150,15 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     )
 
 
-def _declared_lineage(method: type[Method]) -> list[str]:
+def _own_lineage(name: str, method: type[Method], declared: Declaration) -> list[str]:
     """What a built-in method declares does not hold for a subclass, which may add weights."""
-    declarer = next(one for one in method.__mro__ if "pretrained_on" in vars(one))
-    if method.pretrained_on is None or declarer.__module__.startswith("fpad_bench."):
+    if name in BUILT_IN:
+        return list(declared.pretrained_on or ())
+    declarer = next(one for one in method.__mro__ if {"pretrained_on", "declare"} & {*vars(one)})
+    lineage, is_inherited = declared.pretrained_on, declarer.__module__.startswith("fpad_bench.")
+    if lineage is None or (is_inherited and name not in WRAPPERS):
         return ["unknown"]
-    return list(method.pretrained_on)
+    return [lineage] if isinstance(lineage, str) else list(lineage)
 
 
 def keeps_model(method: type[Method]) -> bool:

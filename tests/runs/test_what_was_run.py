@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from fpad_bench import Method, MethodSettings, UserError, load_results, run
+from fpad_bench.methods.method import Declaration
 from fpad_bench.results.record import load_record
 from tests.tiny import edit_annotations
 
@@ -37,6 +38,25 @@ def test_an_outside_method_has_an_unknown_lineage_until_it_declares_one(tiny):
     methods = Odd, type("Child", (SlidingWindow,), {}), without_weights, "sliding-window"
     statuses = [run(method, **tiny).result.leakage.status for method in methods]
     assert statuses == ["unknown", "unknown", "controlled", "controlled"]
+
+
+class Optional(Odd):
+    class Settings(MethodSettings):
+        names: bool = False
+
+    @classmethod
+    def declare(cls, settings):
+        return Declaration(settings.names, ("kinetics400",) if settings.names else ())
+
+    def detect(self, task):
+        assert bool(task.class_names) == self.settings.names
+        return []
+
+
+def test_settings_can_decide_the_use_of_text_and_the_lineage(tiny):
+    both = [run(Optional, settings={"names": one}, **tiny).result.method for one in (False, True)]
+    assert [one.uses_text for one in both] == [False, True]
+    assert [one.pretrained_on for one in both] == [[], ["kinetics400"]]
 
 
 def test_a_model_that_could_not_be_loaded_is_refused_before_training(tiny):
