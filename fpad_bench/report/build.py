@@ -13,9 +13,9 @@ from fpad_bench.common.progress import note, with_progress
 from fpad_bench.report.canvas import figure_files
 from fpad_bench.report.contents import Contents, contents_of
 from fpad_bench.report.folder import PAGE, manifest_of, write_report
-from fpad_bench.report.links import Links
-from fpad_bench.report.page import page
-from fpad_bench.report.selection import Selection
+from fpad_bench.report.page.links import Links
+from fpad_bench.report.page.render import page
+from fpad_bench.report.paper.selection import Selection
 from fpad_bench.report.table_formats import table_files
 from fpad_bench.results.checks import refuse_faulty
 from fpad_bench.results.files import Places, find_runs, published_runs

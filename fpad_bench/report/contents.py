@@ -8,18 +8,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fpad_bench.protocol.tracks import CUSTOM, FIVE_WAY
-from fpad_bench.report import board_tables, figures, paper_tables
-from fpad_bench.report.boards import Board, boards_of
+from fpad_bench.report.boards import tables as board_tables
+from fpad_bench.report.boards.board import Board, boards_of
+from fpad_bench.report.boards.entries import label_of
+from fpad_bench.report.boards.experiments import Experiment, experiments_of
+from fpad_bench.report.boards.reported import REPORTED
+from fpad_bench.report.boards.shared_episodes import shared_episode_table
 from fpad_bench.report.canvas import Style, styles_of
-from fpad_bench.report.entries import label_of
-from fpad_bench.report.example_figure import timelines
-from fpad_bench.report.experiments import Experiment, experiments_of
 from fpad_bench.report.grouping import grouped
-from fpad_bench.report.leakage_sections import leakage_section, study_sections
-from fpad_bench.report.reported import REPORTED
+from fpad_bench.report.leakage.sections import leakage_section, study_sections
+from fpad_bench.report.paper import figures
+from fpad_bench.report.paper import tables as paper_tables
+from fpad_bench.report.paper.example_figure import timelines
+from fpad_bench.report.paper.selection import Selection
 from fpad_bench.report.sections import Exhibit, Section
-from fpad_bench.report.selection import Selection
-from fpad_bench.report.shared_episodes import shared_episode_table
 from fpad_bench.report.tables import ReportTable
 from fpad_bench.report.words import shots_name, slug
 from fpad_bench.results.result import Run

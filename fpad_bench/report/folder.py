@@ -11,8 +11,8 @@ import msgspec
 from fpad_bench.common.documents import read_document
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import read_bytes, write_bytes, write_json
-from fpad_bench.report.links import COPIES
-from fpad_bench.report.selection import Selection
+from fpad_bench.report.page.links import COPIES
+from fpad_bench.report.paper.selection import Selection
 
 FORMAT = "fpad_bench/report"
 FORMAT_VERSION = 2

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from fpad_bench.report.boards import Board, Row
+from fpad_bench.report.boards.board import Board, Row
+from fpad_bench.report.boards.experiments import Experiment
 from fpad_bench.report.canvas import Canvas
-from fpad_bench.report.experiments import Experiment
 from fpad_bench.report.tables import ReportTable, Rows
 
 

@@ -231,7 +231,7 @@ def test_built_in_data_needs_no_wordnet_and_listing_no_numpy():
 import sys
 from fpad_bench.overlap.vocabularies import Vocabulary, vocabulary_names
 from fpad_bench.splits.split import load_split, split_names
-assert len(vocabulary_names()) == 13 and "paper_11_9" in split_names("thumos14")
+assert len(vocabulary_names()) == 14 and "paper_11_9" in split_names("thumos14")
 assert "numpy" not in sys.modules
 from fpad_bench.protocol.leakage import leakage_of
 for dataset in ("thumos14", "activitynet12", "activitynet13"):

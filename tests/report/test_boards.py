@@ -3,10 +3,10 @@ from statistics import mean, stdev
 import pytest
 from msgspec.structs import replace
 
-from fpad_bench.report.board_tables import board_tables, class_table, comparison_table
-from fpad_bench.report.boards import boards_of
-from fpad_bench.report.experiments import experiments_of
-from fpad_bench.report.shared_episodes import shared_episode_table
+from fpad_bench.report.boards.board import boards_of
+from fpad_bench.report.boards.experiments import experiments_of
+from fpad_bench.report.boards.shared_episodes import shared_episode_table
+from fpad_bench.report.boards.tables import board_tables, class_table, comparison_table
 from fpad_bench.results.record import load_record
 
 

@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.metrics.segments import Segments
 from fpad_bench.protocol.leakage import Leakage
-from fpad_bench.report.experiments import experiments_of
-from fpad_bench.report.leakage_sections import leakage_section, study_sections
-from fpad_bench.report.metric import POOLED
+from fpad_bench.report.boards.experiments import experiments_of
+from fpad_bench.report.boards.metric import POOLED
+from fpad_bench.report.leakage.sections import leakage_section, study_sections
 from fpad_bench.results.analysis import assess
 from fpad_bench.results.record import load_record
 

@@ -10,11 +10,11 @@ import pytest
 
 from fpad_bench import UserError, make_report
 from fpad_bench.metrics.intervals import Estimate
+from fpad_bench.report.boards.experiments import experiments_of
 from fpad_bench.report.canvas import COLUMN_WIDTH, TEXT_WIDTH, Canvas, figure_files
 from fpad_bench.report.contents import contents_of
-from fpad_bench.report.experiments import experiments_of
-from fpad_bench.report.leakage_sections import leakage_section
-from fpad_bench.report.selection import Selection
+from fpad_bench.report.leakage.sections import leakage_section
+from fpad_bench.report.paper.selection import Selection
 from fpad_bench.report.table_formats import as_latex, as_markdown
 from fpad_bench.report.tables import shown
 from tests.report.made_up import save_result

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from fpad_bench import UserError, load_results, make_report, run, verify_report
 from fpad_bench.report import build
-from fpad_bench.report.commands import commands_for, needs_of
 from fpad_bench.report.contents import contents_of
-from fpad_bench.report.selection import Selection
+from fpad_bench.report.page.commands import commands_for, needs_of
+from fpad_bench.report.paper.selection import Selection
 from fpad_bench.results.files import find_runs
 from fpad_bench.splits.split import published_folder
 from tests.report.made_up import save_result

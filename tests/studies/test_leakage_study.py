@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from fpad_bench.metrics.extra_gain import extra_gain
-from fpad_bench.report.experiments import experiments_of
+from fpad_bench.report.boards.experiments import experiments_of
+from fpad_bench.report.boards.metric import POOLED
 from fpad_bench.report.leakage.gains import gains_of
+from fpad_bench.report.leakage.sections import study_sections
 from fpad_bench.report.leakage.study import studies_of
-from fpad_bench.report.leakage_sections import study_sections
-from fpad_bench.report.metric import POOLED
 from fpad_bench.results.files import find_runs
 from fpad_bench.studies.planted_leak import pretraining_classes
 

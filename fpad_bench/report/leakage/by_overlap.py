@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from fpad_bench.report.boards.metric import POOLED
 from fpad_bench.report.leakage.study import Seeds, Study
-from fpad_bench.report.metric import POOLED
 from fpad_bench.report.tables import ReportTable, Score
 from fpad_bench.report.words import counted
 

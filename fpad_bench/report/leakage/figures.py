@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from fpad_bench.overlap.relations import RELATIONS
+from fpad_bench.report.boards.metric import POOLED, Metric
 from fpad_bench.report.canvas import TEXT_WIDTH, Canvas, short
-from fpad_bench.report.figures import by, deviations, percents
 from fpad_bench.report.grouping import grouped
 from fpad_bench.report.leakage.gains import NEITHER, ONLY_FIRST
-from fpad_bench.report.leakage.twins import SEEN, SEEN_LATER
-from fpad_bench.report.metric import POOLED, Metric
+from fpad_bench.report.leakage.paired import SEEN, SEEN_LATER
+from fpad_bench.report.paper.figures import by, deviations, percents
 from fpad_bench.report.tables import Rows
 from fpad_bench.report.timeline import DETECTED, WRONG
 from fpad_bench.report.words import shots_name

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fpad_bench.metrics.extra_gain import FEWEST_CLASSES, Gains, extra_gain
+from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.grouping import grouped
+from fpad_bench.report.leakage.paired import twin_key
 from fpad_bench.report.leakage.study import Seeds, Study, unseen_means
-from fpad_bench.report.leakage.twins import twin_key
-from fpad_bench.report.metric import Metric
 from fpad_bench.report.tables import ReportTable, Score
 from fpad_bench.report.words import splits_name
 from fpad_bench.results.result import Result

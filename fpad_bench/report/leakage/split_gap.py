@@ -5,11 +5,11 @@ from typing import Any
 
 from fpad_bench.metrics.bootstrap import class_shifts
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
-from fpad_bench.report.entries import is_blind, leakage_status
-from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.boards.entries import is_blind, leakage_status
+from fpad_bench.report.boards.experiments import Experiment
+from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.leakage.study import metrics_of
-from fpad_bench.report.metric import Metric
 from fpad_bench.report.tables import ReportTable, Rows
 from fpad_bench.results.published_splits import controlled_for
 from fpad_bench.results.result import Result

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from fpad_bench.overlap.vocabularies import plain
-from fpad_bench.report.entries import Entry
-from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.boards.entries import Entry
+from fpad_bench.report.boards.experiments import Experiment
+from fpad_bench.report.boards.metric import EPISODE, Metric
 from fpad_bench.report.grouping import grouped
-from fpad_bench.report.metric import EPISODE, Metric
 from fpad_bench.results.result import Features, Result
 
 _REPEAT = re.compile(r"[-_]seed\d+\b")

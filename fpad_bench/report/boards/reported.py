@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from fpad_bench.report.boards import Board
+from fpad_bench.report.boards.board import Board
 from fpad_bench.report.tables import ReportTable, Score
 from fpad_bench.splits.families import family_of
 

@@ -1,6 +1,6 @@
 """The truth of two episodes, above each method's best detections."""
 
-from fpad_bench.report.boards import Board
+from fpad_bench.report.boards.board import Board
 from fpad_bench.report.canvas import TEXT_WIDTH, Canvas, short
 from fpad_bench.report.timeline import CORRECT, TRUTH, WRONG, Bar, draw_timeline
 from fpad_bench.results.analysis import ExampleEpisode

@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from fpad_bench.report.board_tables import explained, over
-from fpad_bench.report.boards import Board, Row
-from fpad_bench.report.entries import Entry, label_of, leakage_status
-from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.boards.board import Board, Row
+from fpad_bench.report.boards.entries import Entry, label_of, leakage_status
+from fpad_bench.report.boards.experiments import Experiment
+from fpad_bench.report.boards.metric import Metric
+from fpad_bench.report.boards.tables import explained, over
 from fpad_bench.report.grouping import by_split, grouped
-from fpad_bench.report.metric import Metric
 from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, is_best
 from fpad_bench.report.words import shots_name, slug, without_folders
 from fpad_bench.results.result import Result

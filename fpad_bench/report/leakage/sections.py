@@ -6,9 +6,9 @@ from functools import partial
 from statistics import fmean
 from typing import NamedTuple
 
-from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.boards.experiments import Experiment
 from fpad_bench.report.grouping import grouped
-from fpad_bench.report.leakage import by_overlap, figures, gains, twins
+from fpad_bench.report.leakage import by_overlap, figures, gains, paired
 from fpad_bench.report.leakage.split_gap import gap_table
 from fpad_bench.report.leakage.study import Study, is_repeat, metrics_of, studies_of
 from fpad_bench.report.sections import Exhibit, Section
@@ -84,9 +84,9 @@ def _study_section(study: Study) -> Section:
     )
     metrics, pairs = study.metrics, list(gains.pairs_of(study))
     section.add(
-        twins.share_table(study), partial(figures.against_share_seen, metrics[0]), show=True
+        paired.share_table(study), partial(figures.against_share_seen, metrics[0]), show=True
     )
-    section.add(twins.paired_table(study), partial(figures.paired_backbones, metrics), show=True)
+    section.add(paired.paired_table(study), partial(figures.paired_backbones, metrics), show=True)
     section.add(gains.extra_gain_table(study, pairs))
     section.add(gains.class_gain_table(study, pairs), figures.class_gains)
     if section.exhibits or replaces:

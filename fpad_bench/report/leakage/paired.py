@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from fpad_bench.metrics.intervals import Sample, estimate
+from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.grouping import grouped
 from fpad_bench.report.leakage.study import Seeds, Study, network_of, unseen_means
-from fpad_bench.report.metric import Metric
 from fpad_bench.report.tables import ReportTable, Rows, Score
 from fpad_bench.report.words import counted
 

@@ -8,10 +8,10 @@ from itertools import combinations
 from fpad_bench.common.errors import examples
 from fpad_bench.common.hashing import digest
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
-from fpad_bench.report.entries import Entry, RunKey
-from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.boards.entries import Entry, RunKey
+from fpad_bench.report.boards.experiments import Experiment
+from fpad_bench.report.boards.metric import EPISODE, POOLED, Metric
 from fpad_bench.report.grouping import by_split, grouped
-from fpad_bench.report.metric import EPISODE, POOLED, Metric
 from fpad_bench.report.tables import Score
 from fpad_bench.report.words import in_natural_order, shots_name, slug, splits_name
 from fpad_bench.results.published_splits import published_names

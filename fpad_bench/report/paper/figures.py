@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.canvas import TEXT_WIDTH, Canvas, short
 from fpad_bench.report.grouping import grouped
-from fpad_bench.report.metric import Metric
-from fpad_bench.report.paper_tables import ERROR_KINDS
+from fpad_bench.report.paper.tables import ERROR_KINDS
 from fpad_bench.report.tables import Rows, Score
 from fpad_bench.report.timeline import CORRECT, WRONG
 from fpad_bench.report.words import shots_name

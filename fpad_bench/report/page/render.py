@@ -14,8 +14,11 @@ from PIL import Image
 
 from fpad_bench.metrics.intervals import Estimate
 from fpad_bench.protocol.tracks import TRACKS
-from fpad_bench.report import details, tables
-from fpad_bench.report.board_tables import (
+from fpad_bench.report import tables
+from fpad_bench.report.boards.entries import RunKey
+from fpad_bench.report.boards.metric import Metric
+from fpad_bench.report.boards.reported import REPORTED
+from fpad_bench.report.boards.tables import (
     LIKE_LEADER,
     MINUS_LEADER,
     ON_SHARED_RUNS,
@@ -23,12 +26,10 @@ from fpad_bench.report.board_tables import (
     notes_on,
 )
 from fpad_bench.report.canvas import PNG_DPI
-from fpad_bench.report.commands import commands_for, needs_of
 from fpad_bench.report.contents import Contents, View
-from fpad_bench.report.entries import RunKey
-from fpad_bench.report.links import Links
-from fpad_bench.report.metric import Metric
-from fpad_bench.report.reported import REPORTED
+from fpad_bench.report.page import details
+from fpad_bench.report.page.commands import commands_for, needs_of
+from fpad_bench.report.page.links import Links
 from fpad_bench.report.sections import Exhibit, Section
 from fpad_bench.report.table_formats import WRITERS
 from fpad_bench.report.tables import Marked, ReportTable, Score

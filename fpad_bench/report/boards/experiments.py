@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from fpad_bench.metrics.scores import THUMOS14_TIOU
 from fpad_bench.protocol.tracks import CUSTOM, TRACKS, Track, find_track
-from fpad_bench.report.entries import Entry, RunKey, entries_of, is_blind
+from fpad_bench.report.boards.entries import Entry, RunKey, entries_of, is_blind
+from fpad_bench.report.boards.metric import ACTIVITYNET_TIOU, Metric
 from fpad_bench.report.grouping import grouped
-from fpad_bench.report.metric import ACTIVITYNET_TIOU, Metric
 from fpad_bench.results.result import Features, Result, Run, contradictions
 
 _TITLES = {

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from fpad_bench.common.errors import examples
-from fpad_bench.report.boards import Board, Row
-from fpad_bench.report.commands import commands_for
+from fpad_bench.report.boards.board import Board, Row
 from fpad_bench.report.grouping import by_split
+from fpad_bench.report.page.commands import commands_for
 from fpad_bench.report.words import counted, without_folders
 from fpad_bench.results.published_splits import controlled_for
 from fpad_bench.results.result import MethodInfo, Result

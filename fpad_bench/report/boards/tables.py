@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
-from fpad_bench.report.boards import Board, Row
-from fpad_bench.report.entries import leakage_status
+from fpad_bench.report.boards.board import Board, Row
+from fpad_bench.report.boards.entries import leakage_status
+from fpad_bench.report.boards.metric import POOLED, Metric
 from fpad_bench.report.grouping import by_split, grouped
-from fpad_bench.report.metric import POOLED, Metric
 from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, is_best, percent
 from fpad_bench.report.words import counted, shots_name
 from fpad_bench.results.published_splits import published_split

@@ -6,9 +6,9 @@ from difflib import get_close_matches
 import msgspec
 
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.report.boards import Board, board_of, split_families
-from fpad_bench.report.experiments import Experiment
-from fpad_bench.report.metric import metric_named
+from fpad_bench.report.boards.board import Board, board_of, split_families
+from fpad_bench.report.boards.experiments import Experiment
+from fpad_bench.report.boards.metric import metric_named
 from fpad_bench.report.words import splits_name
 
 

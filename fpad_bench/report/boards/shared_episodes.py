@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.metrics.intervals import estimate
-from fpad_bench.report.entries import Entry
-from fpad_bench.report.experiments import Experiment
+from fpad_bench.report.boards.entries import Entry
+from fpad_bench.report.boards.experiments import Experiment
+from fpad_bench.report.boards.metric import EPISODE, POOLED
 from fpad_bench.report.grouping import grouped
-from fpad_bench.report.metric import EPISODE, POOLED
 from fpad_bench.report.tables import ReportTable, Score
 from fpad_bench.results.analysis import assess
 from fpad_bench.results.record import Record, load_record

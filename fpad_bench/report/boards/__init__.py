@@ -1,0 +1,1 @@
+"""Results sorted into entries and boards, and the tables of a board."""
