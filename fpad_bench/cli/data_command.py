@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
 from fpad_bench.common.errors import examples
+from fpad_bench.data.tally import in_words
 
 if TYPE_CHECKING:
     from fpad_bench.data.check import DataCheck
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-    check = actions.add_parser("check", help="count what is there, dropped and missing")
+    check = actions.add_parser("check", help="count what is there, left out and missing")
     download = actions.add_parser("download", help="get the annotations, and perhaps features")
     for action in (check, download):
         action.add_argument("dataset", metavar="DATASET", help="a folder's name in the data root")
@@ -42,14 +43,15 @@ def execute(args: argparse.Namespace) -> None:
 
 
 def _print_check(check: "DataCheck") -> None:
-    synthetic = " (synthetic)" if check.synthetic else ""
+    synthetic = " (synthetic)" if check.synthetic and "synthetic" not in check.title else ""
     print(f"{check.title}{synthetic}: {len(check.classes):,} classes, in {check.folder}\n")
     print_table(
-        ["subset", "videos", "instances", "missing videos"],
+        ["subset", "videos", "hours", "instances", "missing videos"],
         [
             [
                 name,
                 f"{subset.videos:,}",
+                "unknown" if subset.hours is None else f"{subset.hours:,.1f}",
                 f"{subset.instances:,}",
                 f"{subset.missing_videos:,} of {subset.official_videos:,}"
                 if subset.official_videos
@@ -58,8 +60,20 @@ def _print_check(check: "DataCheck") -> None:
             for name, subset in (("training", check.training), ("test", check.test))
         ],
     )
-    dropped = ", ".join(f"{count:,} {reason}" for reason, count in check.dropped.items())
-    print(f"\nDropped instances: {dropped or 'none'}")
+    print()
+    print_table(
+        ["class", "training", "test", "median length (s)"],
+        [
+            [name, f"{one.training:,}", f"{one.test:,}", f"{one.median_seconds:,.1f}"]
+            for name, one in check.per_class.items()
+        ],
+    )
+    tally = check.tally
+    print(f"\nRows: {tally.found:,} found, {tally.used:,} used")
+    print(f"Left out: {in_words(tally.left_out) or 'none'}")
+    print(f"Annotation files: {tally.files_read:,} read, {len(tally.files_skipped):,} skipped")
+    for name, reason in tally.files_skipped.items():
+        print(f"  {name}: {reason}")
     for features in check.features:
         print(
             f"Features {features.name}: {features.videos:,} videos, {features.width:,} wide; "
@@ -70,3 +84,5 @@ def _print_check(check: "DataCheck") -> None:
     if not check.features:
         print("Features: none")
     print(f"Video files: {check.video_files:,}, with {check.missing_video_files:,} missing")
+    if check.loss:
+        print(f"\nRuns will stop. {check.loss}")

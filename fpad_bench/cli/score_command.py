@@ -8,11 +8,21 @@ from fpad_bench.cli.result_table import print_run
 from fpad_bench.cli.shared import add_json, print_json, print_table
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.dialect import Role, TimeUnit
+from fpad_bench.data.tally import Fault
 
 if TYPE_CHECKING:
     from fpad_bench.metrics.scores import Scores
 
-_PLAIN_OPTIONS = ("subset", "tiou", "rule", "columns", "time_unit", "class_names", "class_column")
+_PLAIN_OPTIONS = (
+    "subset",
+    "tiou",
+    "rule",
+    "columns",
+    "time_unit",
+    "class_names",
+    "class_column",
+    "accept_left_out",
+)
 _SHARED_OPTIONS = ("prediction_columns", "prediction_time_unit", "fps")
 _ENTRY_OPTIONS = ("name", "revision", "track", "features", "pretrained_on", "data", "out")
 
@@ -26,10 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=Path,
         required=True,
         metavar="FILE",
-        help="ActivityNet JSON, THUMOS14 text, or a table",
+        help="JSON, THUMOS14 text, or a table",
     )
     plain = parser.add_argument_group("with --annotations")
-    plain.add_argument("--subset", help="default: the one that the detections are on")
+    plain.add_argument(
+        "--subset", help="a subset, or all (default: the one that the detections are on)"
+    )
     plain.add_argument(
         "--tiou",
         type=thresholds,
@@ -55,8 +67,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     own.add_argument("--fps", type=float, help="the frame rate, for times in frames")
     own.add_argument("--class-names", type=Path, metavar="FILE", help="names for class ids")
     own.add_argument("--class-column", metavar="COLUMN", help="that file's column of names")
+    own.add_argument(
+        "--accept-left-out",
+        nargs="+",
+        choices=get_args(Fault),
+        metavar="FAULT",
+        help="go on without the truth's rows that have these faults, such as 'no class'",
+    )
     entry = parser.add_argument_group("with --episodes, which saves a self-reported result")
-    entry.add_argument("--name", help="the method's name (default: the predictions' file name)")
+    entry.add_argument("--name", help="the method's name (required)")
     entry.add_argument("--revision", type=int, help="raise it when the method changes")
     entry.add_argument("--track", help="the episode file's track, as a check")
     entry.add_argument("--features", help="the features that it used, for their lineage")
@@ -89,6 +108,8 @@ def execute(args: argparse.Namespace) -> None:
     if stray := plain if args.episodes else entry:
         option, mode = next(iter(stray)), "annotations" if args.episodes else "episodes"
         raise UserError(f"--{option.replace('_', '-')} goes only with --{mode}.")
+    if args.episodes and not (args.name or "").strip():
+        raise UserError("--episodes needs the method's --name, under which its result is saved.")
     given = (plain | entry | shared).items()
     options: dict[str, Any] = {n: dict(v) if n.endswith("columns") else v for n, v in given}
     if args.episodes:

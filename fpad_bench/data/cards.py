@@ -63,7 +63,7 @@ class Options(Dialect, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class Card(Options, frozen=True, kw_only=True, forbid_unknown_fields=True):
     citation: str = ""
-    #: The tIoU thresholds over which the field averages mAP on this data set.
+    #: The tIoU thresholds over which mAP is averaged on this data set. Results must hold them.
     tiou: tuple[float, ...] = (0.3, 0.4, 0.5, 0.6, 0.7)
     #: Whether the package holds its annotations and the `reference` features of its videos.
     ships: bool = False

@@ -3,12 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.locations import named_root
 from fpad_bench.common.progress import note
 from fpad_bench.data import reference
-from fpad_bench.data.annotations.reading import annotation_files, read_annotations
+from fpad_bench.data.annotations.losses import loss_in_words
+from fpad_bench.data.annotations.reading import annotation_files, read_truth
 from fpad_bench.data.annotations.subsets import annotated_subsets, in_subset
 from fpad_bench.data.annotations.translation import relabelled
 from fpad_bench.data.cards import (
@@ -23,14 +25,17 @@ from fpad_bench.data.cards import (
 from fpad_bench.data.dialect import PLAIN, lines_to_write
 from fpad_bench.data.names import is_file_name, subset_role
 from fpad_bench.data.records import AMBIGUOUS, Instance, Video
+from fpad_bench.data.tally import Reason, Tally, in_words
 from fpad_bench.data.toy.location import cached_toy, dataset_folder
 
 Videos = dict[str, Video]
+# Whole numbers are more likely frames where the usual instance or video would last this long.
+_LONG_INSTANCE, _LONG_VIDEO = 60, 3600
 
 
 @dataclass(frozen=True, repr=False)
 class Dataset:
-    """Videos are sorted by id and hold at least one instance; `dropped` counts instances."""
+    """Videos are sorted by id and hold at least one instance. `tally` accounts for all rows."""
 
     name: str
     folder: Path
@@ -38,9 +43,14 @@ class Dataset:
     classes: list[str]
     training: Videos
     test: Videos
-    dropped: dict[str, int]
+    tally: Tally
     #: Whether the annotations are those that ship with the package, and not from `folder`.
     shipped: bool = False
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        """How many rows were left out, by reason."""
+        return self.tally.left_out
 
     def homes(self, kind: str) -> list[Path]:
         """Where its "features" or "videos" are: its own folder, then that of the videos' owner."""
@@ -65,6 +75,16 @@ def load_dataset(
         features: The features that will be used. "reference" allows the shipped annotations
             under any root that has none.
     """
+    dataset, loss = read_dataset(name, root, features)
+    if loss:
+        raise UserError(loss)
+    return dataset
+
+
+def read_dataset(
+    name: str, root: str | Path | None = None, features: str | Path | None = None
+) -> tuple[Dataset, str | None]:
+    """As `load_dataset`, but a loss that can move a score is described, and not refused."""
     if not is_file_name(name):
         raise UserError(
             f"{name!r} is not a data set's name. Give the folder's name, and its parent as --data."
@@ -83,8 +103,8 @@ def load_dataset(
         if named_root(root) or any(folder.glob("[!.]*")):
             note(f"No annotations in {path}: using those that ship with fpad_bench.")
         path = reference.ROOT / name / "annotations"
-    videos = read_annotations(path, PLAIN if shipped else card)
-    videos = _with_class_names(path, videos, card)
+    truth = read_truth(path, PLAIN if shipped else card)
+    videos = _with_class_names(path, truth.videos, card)
     if unsafe := [repr(video_id) for video_id in videos if not is_file_name(video_id)]:
         raise UserError(
             f"{path}: a video id must be a file name without folders, unlike {examples(unsafe)}."
@@ -92,13 +112,39 @@ def load_dataset(
     facts = CARDS.get(video_owner(name), card).videos
     sides = _sides_by_id(path, videos, facts) if facts else _sides(path, videos, card)
 
-    dropped: Counter[str] = Counter()
-    training, test = (_cleaned(path, side, card.excluded, dropped) for side in sides)
+    (training, lost), (test, lost_in_test) = (_cleaned(side, card.excluded) for side in sides)
+    left_out, used = truth.left_out + lost + lost_in_test, _count(training) + _count(test)
     unused = videos.keys() - sides[0].keys() - sides[1].keys()
-    dropped["in neither subset"] = sum(len(videos[video_id].instances) for video_id in unused)
+    left_out["in neither subset"] = sum(len(videos[video_id].instances) for video_id in unused)
+    loss = loss_in_words(path, left_out, used, card)
+    loss = loss or loss_in_words(f"{path}, test subset", lost_in_test, _count(test), card)
+    if not (training and test):
+        raise UserError(loss or f"{path}: a subset has no usable instance ({in_words(+left_out)}).")
+    if not truth.is_unit_stated:
+        _refuse_likely_frames(path, training | test)
     classes = {i.label for side in (training, test) for v in side.values() for i in v.instances}
-    counts = dict(sorted((+dropped).items()))
-    return Dataset(name, folder, card, sorted(classes), training, test, counts, shipped)
+    counts = dict[str, int](sorted((+left_out).items()))
+    tally = Tally(truth.found, used, counts, truth.files_read, truth.files_skipped)
+    return Dataset(name, folder, card, sorted(classes), training, test, tally, shipped), loss
+
+
+def _count(videos: Videos) -> int:
+    return sum(len(video.instances) for video in videos.values())
+
+
+def _refuse_likely_frames(path: Path, videos: Videos) -> None:
+    every = [instance for video in videos.values() for instance in video.instances]
+    if any(start % 1 or end % 1 for start, end, _ in every):
+        return
+    length = median(end - start for start, end, _ in every)
+    whole = median(video.duration or video.instances[-1].end for video in videos.values())
+    if length > _LONG_INSTANCE or whole > _LONG_VIDEO:
+        raise UserError(
+            f"{path}: no unit is given, and every time is a whole number. As seconds, the usual "
+            f"instance would last {length:,.0f} s and the usual video {whole / 60:,.0f} minutes. "
+            'Say that the "time_unit" is "seconds" or, if the times are frames, write:'
+            + lines_to_write({"time_unit": "frames", "fps": 25})
+        )
 
 
 def _how_to_get(folder: Path, card: Card) -> str:
@@ -171,13 +217,14 @@ def _sides(path: Path, videos: Videos, card: Card) -> tuple[Videos, Videos]:
     return in_subset(path, videos, training), in_subset(path, videos, test)
 
 
-def _cleaned(path: Path, videos: Videos, excluded: frozenset[str], dropped: Counter[str]) -> Videos:
+def _cleaned(videos: Videos, excluded: frozenset[str]) -> tuple[Videos, Counter[Reason]]:
     cleaned = {}
-    faults: Counter[str] = Counter()
+    faults: Counter[Reason] = Counter()
     for video_id, video in sorted(videos.items()):
         kept: set[Instance] = set()
         for start, end, label in video.instances:
             instance = Instance(round(start, 3) + 0.0, round(end, 3) + 0.0, label)  # No -0.0.
+            fault: Reason | None
             fault = "excluded video" if video_id in excluded else _fault(instance, video, kept)
             if fault:
                 faults[fault] += 1
@@ -185,26 +232,10 @@ def _cleaned(path: Path, videos: Videos, excluded: frozenset[str], dropped: Coun
                 kept.add(instance)
         if kept:
             cleaned[video_id] = video._replace(instances=tuple(sorted(kept)))
-    count = sum(len(video.instances) for video in cleaned.values())
-    for fault, question in _SYSTEMATIC.items():
-        if faults[fault] > count:
-            raise UserError(f"{path}: most instances {question}")
-    if not cleaned:
-        raise UserError(f"{path}: a subset has no usable instance (dropped: {dict(faults)}).")
-    dropped.update(faults)
-    return cleaned
+    return cleaned, faults
 
 
-_SYSTEMATIC = {
-    "reversed": "end before they start. Give each one's start and end, in that order.",
-    "past the end": (
-        "start past their video's end. Are the times frames or milliseconds? "
-        f"Give their unit, such as:{lines_to_write({'time_unit': 'frames', 'fps': 25})}"
-    ),
-}
-
-
-def _fault(instance: Instance, video: Video, kept: set[Instance]) -> str | None:
+def _fault(instance: Instance, video: Video, kept: set[Instance]) -> Reason | None:
     if instance.label == AMBIGUOUS:
         return "ambiguous"
     if instance.end <= instance.start:

@@ -9,8 +9,11 @@ from msgspec import Meta, Struct, structs
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.data import json_input
+from fpad_bench.data.tally import Fault
 
-Role = Literal["video", "start", "end", "length", "label", "score", "subset", "duration", "fps"]
+Role = Literal[
+    "video", "start", "end", "length", "range", "label", "score", "subset", "duration", "fps"
+]
 TimeUnit = Literal["seconds", "milliseconds", "minutes", "frames"]
 #: In place of a column, this says that each file is named after its video, or its class.
 FILE_NAME = "{file}"
@@ -21,7 +24,8 @@ class Dialect(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """`dataset.json`, `score` and the readers of known exports all say it this way.
 
     A column is a heading, or a number from 1. `class_names` is a file, a list, or names by id;
-    `class_column` is the column of that file that holds the names.
+    `class_column` is the column of that file that holds the names. `accept_left_out` lets runs go
+    on without the instances that have these faults, however many they are.
     """
 
     columns: dict[Role, str | int] = {}
@@ -29,6 +33,7 @@ class Dialect(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     fps: Annotated[float, Meta(gt=0, lt=1e6)] | None = None
     class_names: str | list[str] | dict[str, str] | None = None
     class_column: str | int | None = None
+    accept_left_out: tuple[Fault, ...] = ()
 
 
 PLAIN = Dialect()
@@ -49,8 +54,7 @@ def per_second(unit: str, fps: float | None, place: object) -> float:
     if not fps:
         raise UserError(
             f"{place}: the times count frames, and the frame rate is not known. Give the rate that "
-            f"they were counted at (in Label Studio its frameRate, 24 by default), such as:"
-            f"{lines_to_write({'fps': 25})}"
+            f"they were counted at, such as:{lines_to_write({'fps': 25})}"
         )
     return fps
 
@@ -60,7 +64,8 @@ def lines_to_write(fields: Mapping[str, object], predictions: bool = False) -> s
     words = []
     for name, value in fields.items():
         own = "prediction-" if predictions and name != "fps" else ""
-        values = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else [str(value)]
+        given = [f"{k}={v}" for k, v in value.items()] if isinstance(value, dict) else value
+        values = list(map(str, given)) if isinstance(given, list) else [str(given)]
         words += [f"--{own}{name.replace('_', '-')}", *values]
     option = f"\n  to `score`:       {shlex.join(words)}"
     if predictions:

@@ -28,6 +28,12 @@ class Video(NamedTuple):
     #: The share of the video that BSN's features cover, from its start.
     feature_span: float | None = None
 
+    @property
+    def annotated_until(self) -> float:
+        """Where the last instance ends, or the video if that is earlier."""
+        last = max(instance.end for instance in self.instances)
+        return min(last, self.duration or last)
+
     def completed(self, facts: VideoFacts) -> "Video":
         """With the facts that make every copy of the annotations give the same truth and grid."""
         return self._replace(

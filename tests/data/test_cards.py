@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 from fpad_bench.data.cards import CARDS, card_of, video_owner
+from fpad_bench.metrics.scores import THRESHOLDS
 
 
 def test_a_card_gives_the_title_and_thresholds_of_any_data_set(tmp_path):
@@ -18,6 +19,10 @@ def test_data_sets_that_share_videos_have_one_owner():
     assert video_owner("activitynet12") == "activitynet13"
     assert video_owner("goats") == "goats"
     assert all(card.citation and video_owner(name) in CARDS for name, card in CARDS.items())
+
+
+def test_results_hold_the_thresholds_of_every_card():
+    assert all(set(card.tiou) <= set(THRESHOLDS) for card in CARDS.values())
 
 
 def test_cards_load_no_numpy():

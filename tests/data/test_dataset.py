@@ -74,6 +74,7 @@ def test_cleaning(own):
     rows += ["6,7,ambiguous", "0,1,run"]
     test = "".join(f"b,{row},test,10\n" for row in rows)
     own.write("annotations/a.csv", HEADER + TRAINING + test + "c,,,,test,9\nd,1,2,x,val,9")
+    own.write("dataset.json", {"accept_left_out": ["empty", "past the end", "reversed"]})
     dataset = own.load()
     assert instances(dataset.test) == {"b": ((0, 1, "run"), (1, 2, "jump"), (5, 12, "jump"))}
     assert dataset.classes == ["jump", "run"]

@@ -160,7 +160,7 @@ def test_predictions_for_episodes_have_a_dialect_too(tiny, tmp_path, cli):
         rows = (f"{name},{times},{slot},0.5" for name in ids for slot in range(2))
         found.write_text("\n".join([header, *rows]))
         words = ["--episodes", episodes, "--predictions", found, "--out", tiny["out"], "--json"]
-        status, out, error = cli("score", *words, *options)
+        status, out, error = cli("score", *words, *options, "--name", f"m{len(options)}{times[0]}")
         assert not status, error
         return json.loads(out)["metrics"]
 

@@ -29,7 +29,7 @@ def per_video(suffix, content):
 
 
 def frames(start, end, label):
-    return {"ranges": [{"start": 25 * start, "end": 25 * end}], "timelinelabels": [label]}
+    return {"ranges": [{"start": 25 * start + 1, "end": 25 * end}], "timelinelabels": [label]}
 
 
 def region(start, end, label):
@@ -37,7 +37,7 @@ def region(start, end, label):
 
 
 def box(start, end, label):
-    sequence = [{"frame": 25 * start}, {"frame": 25 * start + 3}]
+    sequence = [{"frame": 25 * start + 1}, {"frame": 25 * start + 3}]
     sequence.append({"frame": 25 * end, "enabled": False})
     return {"sequence": sequence, "labels": [label], "framesCount": 750, "duration": 30}
 
@@ -218,10 +218,7 @@ EXPORTS = {
     "Label Studio, a file a task": dict(zip(("1.json", "2.json"), tasks(region), strict=True)),
     "Label Studio, boxes": {"a.json": tasks(box)},
     "Label Studio, JSON-MIN": {"a.json": flat_tasks(), "dialect": AT_25},
-    "Label Studio, CSV": {
-        "a.csv": as_csv(flat_tasks()),
-        "b.csv": "video,fps\npool_a,25\npool_b,25",
-    },
+    "Label Studio, CSV": {"a.csv": as_csv(flat_tasks()), "dialect": AT_25},
     "CVAT, tracks": per_video(".xml", cvat) | {"dialect": AT_25},
     "CVAT, tags": per_video(".xml", lambda video: cvat(video, tags=True)) | {"dialect": AT_25},
     "Charades": {
@@ -298,7 +295,7 @@ def annotated_twice():
         (MIXED_TIERS, "different tiers.* are Moves, Gaze"),
         ({"a.csv": "Time offset (s),3\n" + EXPORTS["BORIS, tabular"]["a.csv"]}, "offset of 3 s"),
         ({"a.json": {"project_name": "x", "behaviors_conf": {}}}, "a BORIS project"),
-        ({"a.json": tasks(frames)}, 'frame rate is not known[^$]*"fps"'),
+        ({"a.json": tasks(frames)}, 'frameRate of its Video tag[^$]*"fps"'),
         ({"a.json": annotated_twice()}, "task 1: pool_a.mp4 is annotated more than once"),
         (
             {"a.csv": table(BORIS_EVENTS, BORIS_ROW.replace("day {v}", "{c}"))},

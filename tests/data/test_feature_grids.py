@@ -22,7 +22,7 @@ def test_grids(own, card, fps, grid):
 
 def test_duration_falls_back_on_the_rows(own):
     own.annotate(durations=[("a", ""), ("yoga_flow", "")])
-    own.save(own.arrays(durations=[("a", 20), ("yoga_flow", 30)]), stride_seconds=0.5)
+    own.save(own.arrays(durations=[("a", 18), ("yoga_flow", 30)]), stride_seconds=0.5)
     assert own.features().duration("yoga_flow") == 30
 
 
@@ -46,14 +46,19 @@ def test_a_wrong_card_is_refused(own, card, fps, message):
         own.features()
 
 
-@pytest.mark.parametrize(("stride", "videos"), [(1, 2), (0.7, 30)])
-def test_too_long_a_stride_is_refused_without_durations(own, stride, videos):
-    names = [f"clip{number}" for number in range(videos)]
-    own.annotate([(name, "") for name in names])
-    own.save(own.arrays(durations=[(name, 20) for name in names]), stride_seconds=0.5)
-    assert own.features().grid("clip0").stride == 0.5
-    own.save({}, stride_seconds=stride)
-    with pytest.raises(UserError, match=r"too long\. The annotations imply at least 0\.45 s"):
+@pytest.mark.parametrize("stride", [0.5, 0.6, 1])
+def test_a_stride_that_nothing_confirms_needs_durations(own, stride):
+    own.annotate([("a", ""), ("b", "")])
+    own.save(own.arrays(durations=[("a", 20), ("b", 20)]), stride_seconds=stride)
+    with pytest.raises(UserError, match=r"no durations.* also fit one of 0\.45 s"):
+        own.features()
+
+
+def test_the_features_of_one_cut_off_video_among_many_are_refused(own):
+    durations = [(f"clip{number}", 20) for number in range(60)]
+    own.annotate(durations)
+    own.save(own.arrays(durations=[("clip0", 9), *durations[1:]]), stride_seconds=0.5)
+    with pytest.raises(UserError, match=r"clip0\.npy: covers 9\.0 s.* reach 18\.0 s"):
         own.features()
 
 

@@ -74,8 +74,8 @@ def test_one_set_in_several_hdf5_files(own, given):
     ("folder", "name", "width", "window", "lineage"),
     [
         ("unpacked", "v_{}_spatial_pool_feature_6", 3200, 16, "kinetics710"),
-        ("videomae_l", "v_{}", 1024, 64, "kinetics400"),
-        ("slowfast_r50", "v_{}", 2304, 32, "kinetics400"),
+        ("videomae_l", "v_{}", 1024, 8, "kinetics400"),
+        ("slowfast_r50", "v_{}", 2304, 8, "kinetics400"),
     ],
 )
 def test_opentads_releases(own, folder, name, width, window, lineage):
@@ -85,6 +85,26 @@ def test_opentads_releases(own, folder, name, width, window, lineage):
     features = own.features()
     assert features.grid("v_UmAH95xls") == (0.25, window / 32)
     assert features.card.pretrained_on[0] == lineage
+
+
+@pytest.mark.parametrize(
+    ("folder", "unpadded", "outcome"),
+    [
+        ("videomaev2-giant_k710_16x4x1_img224_stride4_len16_interval1_thumos", False, 2),
+        ("th14_vit_g_16_4", True, 8),
+        ("videomaev2_g", False, "opentad-thumos14-videomaev2-g.* or .*opengvlab-thumos14"),
+        ("videomae_stride4_len16", True, "3 rows fewer"),
+    ],
+)
+def test_the_two_releases_of_videomaev2_are_told_apart(own, folder, unpadded, outcome):
+    own.name, videos = "thumos14", (("video_validation_1", 20), ("video_test_1", 40))
+    own.annotate(videos, fps=32)
+    own.save({v: a[3 * unpadded :] for v, a in own.arrays(1 / 8, 1408, videos).items()}, folder)
+    if isinstance(outcome, str):
+        with pytest.raises(UserError, match=outcome):
+            own.features()
+    else:
+        assert own.features().grid("video_test_1").window / 2 * 32 == outcome
 
 
 @pytest.mark.parametrize("name", ["resnet_pca.h5", "c3d_ucf101.h5", "c3d_kinetics.h5"])

@@ -52,10 +52,10 @@ def detections(*segments):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (detections("[0, 1]", "[5, 2]"), "video a, detection 2: .* reversed"),
-        (detections("[NaN, 1]"), "video a, detection 1: .* NaN"),
-        (detections("[0, 1]", "[0, Infinity]"), "detection 2: .* infinite"),
-        (detections("[0, 1, 2]"), r"video a: .*\[0\]\.segment"),
+        (detections("[0, 1]", "[5, 2]"), "video a, segment 2: .* reversed"),
+        (detections("[NaN, 1]"), "video a, segment 1: .* NaN"),
+        (detections("[0, 1]", "[0, Infinity]"), "segment 2: .* infinite"),
+        (detections("[0, 1, 2]"), "video a, segment 1: .* not a range"),
         (detections("[" * 100_000), "nested too deeply"),
         ('{"database": {}}', "expected detections"),
         (HEADER + "\na,1,2,x,inf", "line 3: .* infinite"),

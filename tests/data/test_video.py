@@ -14,6 +14,7 @@ from fpad_bench.data.dataset import load_dataset
 from fpad_bench.data.video import hashes
 from fpad_bench.data.video.files import find_videos
 from fpad_bench.data.video.frames import Framing, frame_times, read_frames, video_duration
+from fpad_bench.protocol.sources.video import VideoSource
 
 # One set of options serves every encoder here.
 pytestmark = pytest.mark.filterwarnings("ignore:.*did not use these options")
@@ -244,6 +245,13 @@ def test_a_damaged_file_is_named(tmp_path, suffix, damage):
     path.write_bytes(contents.get(damage, b""))
     with pytest.raises(UserError, match=f"bad{suffix}: damaged"):
         read_frames(path, frame_times(0, video_duration(path), 10), SMALL)
+
+
+def test_a_cut_off_video_that_states_no_length_is_refused(own):
+    own.annotate([("a", ""), ("b", "")])
+    files = {"a": write(own.root / "a.ts", [grey(index) for index in range(40)])}
+    with pytest.raises(UserError, match=r"a\.ts: lasts 4\.0 s, but its annotations reach 18"):
+        VideoSource(own.load(), files)
 
 
 def test_whatever_the_decoder_opens_is_a_video(tmp_path):

@@ -125,3 +125,32 @@ def test_ties_that_could_move_the_map_are_noted(files, capsys, other, note):
     score(*files(f"a 10 20 3 1\n{other}", "a,10,20,3,,"), tiou=[0.5])
     err = capsys.readouterr().err
     assert note in err if note else "tied" not in err
+
+
+def test_all_subsets_can_be_scored_together(files):
+    paths = files("a 10 20 3 1\nb 10 20 7 1\nc 1 2 3 0.5")
+    assert score(*paths, subset="all").average_map == 1
+    assert score(*paths, subset="training").average_map < 1
+
+
+@pytest.mark.parametrize(
+    ("found", "message"),
+    [
+        ("a 1 2 high_jump 1\nb 1 2 run 1", "no class 'high_jump', and its 'HighJump'"),
+        ("clips/a.mp4 1 2 HighJump 1\nb 1 2 run 1", "no video 'clips/a', and its 'a'"),
+        ("a 1 2 HighJump 1\nb 1 2 run 1\nb 61 62 run 0.5", "1 of 3 detections start past"),
+        ("video,start,end,label\na,1,2,run", "if all are equally sure, write 1"),
+        ("Oops", "no video of the truth"),
+    ],
+)
+def test_slips_that_would_lower_the_score_are_refused(files, found, message):
+    with pytest.raises(UserError, match=message):
+        score(*files(found, "a,1,2,HighJump,,60\nb,1,2,run,,60"))
+
+
+@pytest.mark.parametrize("name", THUMOS14_FILES)
+@pytest.mark.parametrize("factor", [25 / 24, 24 / 25])
+def test_real_detections_at_a_near_frame_rate_are_refused(real_data, name, factor):
+    annotations, found = real_data / "thumos14/annotations", real_data / "predictions" / name
+    with pytest.raises(UserError, match="different frame rates"):
+        score(annotations, found, prediction_time_unit="frames", fps=factor)

@@ -1,72 +1,114 @@
-"""Finds the annotation files of a folder, and hands each to its reader."""
+"""Hands each file of a folder to its reader, or says why it is skipped."""
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_text
-from fpad_bench.common.progress import note
 from fpad_bench.data.annotations.exports import xml_export
+from fpad_bench.data.annotations.instances import parse_export
 from fpad_bench.data.annotations.json_files import parse_json
 from fpad_bench.data.annotations.parsed import Parsed
-from fpad_bench.data.annotations.table_files import CLASS_FILE, parse_delimited, parse_export
+from fpad_bench.data.annotations.text_files import CLASS_FILE, parse_text
 from fpad_bench.data.dialect import Dialect
 from fpad_bench.data.json_input import MAX_TEXT_BYTES, is_json
 from fpad_bench.data.tables.header import NoTableError
 from fpad_bench.data.tables.sheet import WORKBOOK_SUFFIXES, refuse_workbook
 
-_SUFFIXES = (".json", ".csv", ".tsv", ".txt")
 _XML_SUFFIXES = (".eaf", ".xml")
+_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".txt", ".list", ".bundle", *_XML_SUFFIXES)
+# These may hold annotations, so they are refused unless their export lies next to them.
+_TO_EXPORT = (*WORKBOOK_SUFFIXES, ".boris")
 _README = re.compile(r"readme|licen[cs]e", re.IGNORECASE)
-_COMPANION = re.compile(
-    r"readme|licen[cs]e|class(?!room)|categor|action_name|missing|mapping", re.I
-)
-# What EPIC-Kitchens and Charades ship beside their annotations.
+_LIST = re.compile(r"class(?!room)|categor|action_name|missing|mapping", re.IGNORECASE)
+# What EPIC-Kitchens and Charades ship with their annotations.
 _OTHER_TASKS = re.compile(
     r"(UDA|retrieval)_annotations|test_submission_|Extension_Participants"
     r"|EPIC_.*(_timestamps|_tail_|_participant_ids|_many_shot_)"
 )
-_TWO_TIMES = re.compile(r"(^|[\s,;])\d[\d.:]*[\s,;]+\d[\d.:]*($|[\s,;])")
+_TWO_TIMES = re.compile(r"(^|[\s,;])\d[\d.:]*([\s,;]+|-)\d[\d.:]*($|[\s,;])")
+_A_LIST = "a list, such as of classes"
+NOT_READ = "not a format that is read"
+
+
+class Folder(NamedTuple):
+    """`skipped` gives the reason for each file that is not `parsed`."""
+
+    parsed: dict[Path, Parsed]
+    skipped: dict[Path, str]
 
 
 def annotation_files(folder: Path) -> list[Path]:
-    """Without read-me files, class lists and what archivers and editors leave behind."""
-    files = [
-        path
-        for path in sorted(folder.rglob("*"))
-        if path.is_file() and not any(map(_is_ignored, path.relative_to(folder).parts))
-    ]
-    readable = [path for path in _with_suffix(files, _SUFFIXES) if not _is_companion_text(path)]
-    return readable + _with_suffix(files, _XML_SUFFIXES) or _with_suffix(files, WORKBOOK_SUFFIXES)
+    """The files that may hold annotations, as far as their names tell."""
+    return [path for path, reason in _listed(folder).items() if not reason]
 
 
-def parse_files(path: Path, dialect: Dialect) -> dict[Path, Parsed]:
+def parse_files(path: Path, dialect: Dialect) -> Folder:
     """One file, or those of a folder."""
     if not path.is_dir():
-        return {path: _parse(path, dialect)}
-    files = annotation_files(path)
-    if not files:
-        suffixes = ", ".join((*_SUFFIXES, *_XML_SUFFIXES))
-        raise UserError(f"{path}: holds no annotation file ({suffixes}).")
+        return Folder({path: _parse(path, dialect)}, {})
+    listed = _listed(path)
+    if all(listed.values()):
+        raise UserError(f"{path}: holds no annotation file ({', '.join(_SUFFIXES)}).")
     given = Path(dialect.class_names).resolve() if isinstance(dialect.class_names, str) else None
-    documents = _with_suffix(files, _XML_SUFFIXES)
-    parsed = {}
-    for file in files:
-        try:
-            if file not in documents and file.resolve() != given:
-                parsed[file] = _parse(file, dialect)
-        except NoTableError:
-            if not _COMPANION.search(file.name):
-                raise
-            if _holds_times(file):
-                note(f"{file}: left out, since its columns are not those of instances.")
-    # Beside a table that was exported from them, the tool's own files are not needed.
-    if not any(video.instances for each in parsed.values() for video in each.videos):
-        parsed |= {file: _parse(file, dialect) for file in documents}
+    parsed, skipped = dict[Path, Parsed](), dict[Path, str]()
+    for file, reason in listed.items():
+        if reason or file.resolve() == given:
+            skipped[file] = reason or _A_LIST
+        elif file.suffix.lower() == ".eaf" and _is_exported(file, parsed):
+            skipped[file] = "read from its export"
+        elif found := _unless_a_list(file, dialect):
+            parsed[file] = found
+        else:
+            skipped[file] = _A_LIST
     # Classify.txt is a class among other class files; alone, it is a list with two numbers a row.
-    classes = [file for file, each in parsed.items() if each.one_class]
-    homes = {file.parent for file in classes if not _has_odd_name(file)}
-    return {f: each for f, each in parsed.items() if not each.one_class or f.parent in homes}
+    homes = {f.parent for f, each in parsed.items() if each.one_class and not _is_named_as_list(f)}
+    for file in [f for f, each in parsed.items() if each.one_class and f.parent not in homes]:
+        del parsed[file]
+        skipped[file] = _A_LIST
+    return Folder(parsed, skipped)
+
+
+def _listed(folder: Path) -> dict[Path, str | None]:
+    """Every file, with the reason to skip it if its name gives one. ELAN's own files come last."""
+    files = [path for path in sorted(folder.rglob("*")) if path.is_file()]
+    files.sort(key=lambda path: path.suffix.lower() == ".eaf")
+    exported = {path.stem for path in files if path.suffix.lower() in _SUFFIXES}
+
+    def reason(path: Path) -> str | None:
+        parts, suffix = path.relative_to(folder).parts, path.suffix.lower()
+        if any(part.startswith((".", "~$", "__MACOSX")) for part in parts):
+            return "hidden, or left by another program"
+        if any(map(_OTHER_TASKS.match, parts)):
+            return "for another task"
+        if _README.search(path.name):
+            return "a read-me or licence"
+        if suffix in _TO_EXPORT:
+            return "read from its export" if path.stem in exported else None
+        return None if suffix in _SUFFIXES else NOT_READ
+
+    return {path: reason(path) for path in files}
+
+
+def _is_exported(document: Path, parsed: dict[Path, Parsed]) -> bool:
+    """ELAN's text export names a video after the .eaf file, which names it after the media."""
+    texts = (each for file, each in parsed.items() if file.suffix.lower() != ".eaf")
+    exports = (each for each in texts if each.tier)
+    return any(video.id == document.stem for each in exports for video in each.videos)
+
+
+def _unless_a_list(path: Path, dialect: Dialect) -> Parsed | None:
+    """Its name is not enough, for class_3b.txt may well be a video's annotations."""
+    may_be_list = _LIST.search(path.name) and not _holds_times(path)
+    try:
+        parsed = _parse(path, dialect)
+    except UserError as error:
+        if may_be_list and (isinstance(error, NoTableError) or _is_named_as_list(path)):
+            return None
+        raise
+    # A list of missing test videos, say, gives no video a subset.
+    return None if may_be_list and _is_named_as_list(path) and not parsed.instances else parsed
 
 
 def _parse(path: Path, dialect: Dialect) -> Parsed:
@@ -74,25 +116,12 @@ def _parse(path: Path, dialect: Dialect) -> Parsed:
     text = read_text(path, MAX_TEXT_BYTES)
     if path.suffix.lower() in _XML_SUFFIXES:
         return parse_export(xml_export(path, text, dialect), dialect)
-    return (parse_json if is_json(path, text) else parse_delimited)(path, text, dialect)
+    return (parse_json if is_json(path, text) else parse_text)(path, text, dialect)
 
 
-def _is_ignored(name: str) -> bool:
-    return name.startswith((".", "~$", "__MACOSX")) or bool(_OTHER_TASKS.match(name))
-
-
-def _with_suffix(files: list[Path], suffixes: tuple[str, ...]) -> list[Path]:
-    return [path for path in files if path.suffix.lower() in suffixes]
-
-
-def _has_odd_name(path: Path) -> bool:
+def _is_named_as_list(path: Path) -> bool:
     is_text = path.suffix.lower() == ".txt" and not CLASS_FILE.fullmatch(path.name)
-    return is_text and bool(_COMPANION.search(path.name))
-
-
-def _is_companion_text(path: Path) -> bool:
-    """Its name is not enough, for class_3b.txt may well be a video's annotations."""
-    return _has_odd_name(path) and (bool(_README.search(path.name)) or not _holds_times(path))
+    return is_text and bool(_LIST.search(path.name))
 
 
 def _holds_times(path: Path) -> bool:

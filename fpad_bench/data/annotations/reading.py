@@ -1,6 +1,5 @@
 """Reads one annotation file, or a folder of them, into one set of videos."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,9 +8,11 @@ from typing import NamedTuple
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.progress import note
 from fpad_bench.data.annotations.exports.export import how_to_choose
+from fpad_bench.data.annotations.exports.framewise import BACKGROUND
 from fpad_bench.data.annotations.files import annotation_files, parse_files
 from fpad_bench.data.annotations.parsed import Parsed
-from fpad_bench.data.annotations.table_files import CLASS_FILE
+from fpad_bench.data.annotations.subsets import subset_in_name
+from fpad_bench.data.annotations.text_files import CLASS_FILE
 from fpad_bench.data.annotations.translation import (
     find_class_list,
     in_seconds,
@@ -22,15 +23,23 @@ from fpad_bench.data.dialect import FILE_NAME, PLAIN, Dialect
 from fpad_bench.data.names import SUBSET_ROLES, label_key, subset_role
 from fpad_bench.data.records import AMBIGUOUS, Video
 from fpad_bench.data.tables.class_lists import ClassList
+from fpad_bench.data.tally import Reason
 
 __all__ = ["Truth", "annotation_files", "read_annotations", "read_truth"]
 
 
 class Truth(NamedTuple):
-    """`class_list` is the one that named the files' class ids, if any did."""
+    """The videos, and the account of the rows and files that they came from."""
 
     videos: dict[str, Video]
+    #: The list that named the files' class ids, if any did.
     class_list: ClassList | None
+    found: int
+    left_out: Counter[Reason]
+    files_read: int
+    files_skipped: dict[str, str]
+    #: Whether every file with instances, or the dialect, gives the unit of its times.
+    is_unit_stated: bool
 
 
 def read_annotations(path: str | Path, dialect: Dialect = PLAIN) -> dict[str, Video]:
@@ -39,7 +48,9 @@ def read_annotations(path: str | Path, dialect: Dialect = PLAIN) -> dict[str, Vi
 
 
 def read_truth(path: Path, dialect: Dialect) -> Truth:
-    files = parse_files(path, dialect)
+    files, skipped = parse_files(path, dialect)
+    left_out = sum((parsed.left_out for parsed in files.values()), Counter[Reason]())
+    rows = left_out.total() + sum(parsed.instances for parsed in files.values())
     _check_tiers(path, files, dialect)
     found = {role for parsed in files.values() for role in parsed.roles}
     unused = {
@@ -54,7 +65,27 @@ def read_truth(path: Path, dialect: Dialect) -> Truth:
         names = class_list.names_of(set().union(*map(labels_in, files.values())), path)
         for parsed in files.values():
             parsed.videos[:] = [relabelled(video, names) for video in parsed.videos]
-    return Truth(_with_one_spelling(path, _joined(path, files)), class_list)
+    left_out["background"] = sum(_drop_background(parsed) for parsed in files.values())
+    videos, left_out["repeated in another file"] = _joined(path, files)
+    if left_out["point event"] and not any(video.instances for video in videos.values()):
+        raise UserError(f"{path}: these events have one time each, and no start and end.")
+    return Truth(
+        _with_one_spelling(path, videos),
+        class_list,
+        rows,
+        +left_out,
+        len(files),
+        {file.relative_to(path).as_posix(): skipped[file] for file in sorted(skipped)},
+        all(parsed.time_unit for parsed in files.values() if parsed.instances),
+    )
+
+
+def _drop_background(parsed: Parsed) -> int:
+    before = parsed.instances
+    for at, video in enumerate(parsed.videos if parsed.has_background else ()):
+        actions = (one for one in video.instances if label_key(one.label) not in BACKGROUND)
+        parsed.videos[at] = video._replace(instances=tuple(actions))
+    return before - parsed.instances
 
 
 def _check_tiers(path: Path, files: dict[Path, Parsed], dialect: Dialect) -> None:
@@ -68,12 +99,15 @@ def _check_tiers(path: Path, files: dict[Path, Parsed], dialect: Dialect) -> Non
         raise UserError(f"{path}: the files have different tiers. {how_to_choose(tiers, dialect)}")
 
 
-def _joined(path: Path, files: dict[Path, Parsed]) -> dict[str, Video]:
+def _joined(path: Path, files: dict[Path, Parsed]) -> tuple[dict[str, Video], int]:
+    """Each video once, and how many instances a second file only repeated."""
     videos: dict[str, Video] = {}
+    repeated = 0
     origin: dict[str, Path] = {}
     named_subsets: dict[str, set[str]] = {}
-    for source, video, named_subset in _sources(files):
+    for source, video, named_subset in _sources(path, files):
         if video.id in videos:
+            repeated += min(len(video.instances), len(videos[video.id].instances))
             video = _merged(videos[video.id], video, origin[video.id], source)
         if video.id not in videos or not videos[video.id].instances:
             origin[video.id] = source
@@ -88,15 +122,16 @@ def _joined(path: Path, files: dict[Path, Parsed]) -> dict[str, Video]:
                     f"{' and '.join(sorted(subsets))}. Keep it in one subset."
                 )
             videos[video_id] = videos[video_id]._replace(subset=subsets.pop())
-    return videos
+    return videos, repeated
 
 
-def _sources(files: dict[Path, Parsed]) -> Iterator[tuple[Path, Video, str | None]]:
+def _sources(root: Path, files: dict[Path, Parsed]) -> Iterator[tuple[Path, Video, str | None]]:
     """Each file's videos. The class files of one folder together count as one file."""
     by_class: dict[tuple[Path, str, str | None, str | None], Video] = {}
     for path, parsed in files.items():
         named_after_class = parsed.one_class and not CLASS_FILE.fullmatch(path.name)
-        subset = None if named_after_class else _subset_in_name(path)
+        subset = _subset_of_folder(root, path)
+        subset = subset or (None if named_after_class else _subset_of_file(path))
         for video in parsed.videos:
             if not parsed.one_class:
                 yield path, video, subset
@@ -109,12 +144,16 @@ def _sources(files: dict[Path, Parsed]) -> Iterator[tuple[Path, Video, str | Non
         yield folder, video, subset
 
 
-def _subset_in_name(path: Path) -> str | None:
-    """As in train.csv or Diving_test.txt; it counts only where no file states the subset."""
-    words = re.findall(r"[a-z]+", path.stem.lower())
-    roles = set(map(subset_role, words[-1:] if CLASS_FILE.fullmatch(path.name) else words))
-    roles &= set(SUBSET_ROLES)
-    return roles.pop() if len(roles) == 1 else None
+def _subset_of_folder(root: Path, path: Path) -> str | None:
+    """As in train/a.csv. This, or the file's name, counts only where no file states the subset."""
+    roles = map(subset_role, reversed(path.relative_to(root).parts[:-1]))
+    return next((role for role in roles if role in SUBSET_ROLES), None)
+
+
+def _subset_of_file(path: Path) -> str | None:
+    """As in train.csv or Diving_test.txt."""
+    is_of_class = CLASS_FILE.fullmatch(path.name)
+    return subset_in_name(path.stem.rpartition("_")[2] if is_of_class else path.stem)
 
 
 def _merged(first: Video, second: Video, first_path: Path, second_path: Path) -> Video:

@@ -1,11 +1,18 @@
 """Picks the videos of a subset."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.data.names import subset_role
+from fpad_bench.data.names import SUBSET_ROLES, subset_role
 from fpad_bench.data.records import Video
+
+
+def subset_in_name(name: str) -> str | None:
+    """The one subset that a name speaks of, as train.csv and test_videos.txt do."""
+    roles = set(map(subset_role, re.findall(r"[a-z]+", name.lower()))) & set(SUBSET_ROLES)
+    return roles.pop() if len(roles) == 1 else None
 
 
 def annotated_subsets(videos: Mapping[str, Video]) -> list[str]:

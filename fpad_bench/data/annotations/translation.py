@@ -1,6 +1,7 @@
 """Turns a file's own times into seconds, and its class ids into names."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from fpad_bench.common.progress import note
@@ -29,39 +30,40 @@ def in_seconds(files: Files, dialect: Dialect) -> Files:
 
     result = dict(files)
     for path, parsed in files.items():
-        units = parsed.time_unit, parsed.duration_unit or _duration_unit(path, parsed)
+        units = parsed.time_unit or "seconds", parsed.duration_unit or _duration_unit(path, parsed)
         if dialect.fps or units != ("seconds", "seconds"):
-            result[path] = parsed._replace(
-                videos=[converted(path, v, *units) for v in parsed.videos]
-            )
+            videos = [converted(path, video, *units) for video in parsed.videos]
+            result[path] = replace(parsed, videos=videos)
     return result
 
 
 def _duration_unit(path: Path, parsed: Parsed) -> str:
     """Seconds, unless the durations fit the times as they are written."""
-    if parsed.time_unit == "seconds":
+    if parsed.time_unit in (None, "seconds"):
         return "seconds"
     shares = [i.end / v.duration for v in parsed.videos if v.duration for i in v.instances]
-    if not shares or max(shares) < 0.05 or sum(share > 1.05 for share in shares) > len(shares) / 10:
+    # Times in minutes fit any duration in seconds, but fill only a sixtieth of it.
+    is_tiny = not shares or (parsed.time_unit == "minutes" and max(shares) < 0.05)
+    if is_tiny or sum(share > 1.05 for share in shares) > len(shares) / 10:
         return "seconds"
     note(f"{path}: reading the durations as {parsed.time_unit}, like the times.")
-    return parsed.time_unit
+    return parsed.time_unit or "seconds"
 
 
 def find_class_list(files: Files, dialect: Dialect) -> ClassList | None:
-    """The dialect's, or else the one that a data set ships beside its files of class ids."""
+    """The dialect's, or else the one that a data set ships with its files of class ids."""
     if dialect.class_names is not None:
         return class_list_of(dialect)
-    beside = {
+    shipped = {
         found
         for path, parsed in files.items()
-        if parsed.class_list and all(ID.fullmatch(label) for label in labels_in(parsed))
+        if parsed.class_list and parsed.instances and all(map(ID.fullmatch, labels_in(parsed)))
         for found in path.parent.glob(parsed.class_list)
         if found.suffix.lower() in (".txt", ".csv", ".tsv") and not found.name.startswith(".")
     }
-    if len(beside) != 1:
+    if len(shipped) != 1:
         return None
-    path = beside.pop()
+    path = shipped.pop()
     note(f"Taking the class names from {path}.")
     return read_class_ids(path, dialect.class_column)
 

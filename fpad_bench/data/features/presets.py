@@ -40,7 +40,11 @@ def _frames(backbone: str, lineage: list[str], window: int, stride: int, **more:
 def _opentad(
     name: str, width: int, names: tuple[str, ...], lineage: list[str], *windows: int
 ) -> dict[str, Preset]:
-    """`windows` are THUMOS14's and, if there is such a release, ActivityNet's."""
+    """`windows` are THUMOS14's and, if there is such a release, ActivityNet's.
+
+    What OpenTAD extracts itself is padded, so that row i is centred half a stride after frame
+    i * stride (its `offset_frames`). On our grid, that is a window of one stride.
+    """
     releases = (("thumos14", ("thumos14",), 4), ("activitynet", _ACTIVITYNET, 8))
     return {
         f"opentad-{short}-{name.lower()}": Preset(
@@ -84,11 +88,15 @@ PRESETS = {
         {"backbone": "two-stream TSN", "pretrained_on": ["activitynet13"], "stretched": True},
     ),
     "video-features-i3d": Preset((), (1024, 2048), ("i3d",), _frames(*_I3D, 64, 64), True),
-    **_opentad("SlowFast", 2304, ("slowfast",), _UNSTATED, 32, 32),
-    **_opentad("VideoMAE-B", 768, ("mae",), _UNSTATED, 16, 64),
-    **_opentad("VideoMAE-L", 1024, ("mae",), _UNSTATED, 16, 64),
+    **_opentad("SlowFast", 2304, ("slowfast",), _UNSTATED, 4, 8),
+    **_opentad("VideoMAE-B", 768, ("mae",), _UNSTATED, 4, 8),
+    **_opentad("VideoMAE-L", 1024, ("mae",), _UNSTATED, 4, 8),
     **_opentad("VideoMAE-H", 1280, ("mae",), ["kinetics700", "web"], 16),
-    **_opentad("VideoMAEv2-g", 1408, ("mae",), ["kinetics710", "web"], 16),
+    # Two releases of one network, whose rows are centred 6 frames apart.
+    **_opentad("VideoMAEv2-g", 1408, ("stride4_len16",), ["kinetics710", "web"], 4),
+    "opengvlab-thumos14-videomaev2-g": Preset(
+        ("thumos14",), (1408,), ("_g_16_4",), _frames("VideoMAEv2-g", ["kinetics710", "web"], 16, 4)
+    ),
     **_opentad(
         "InternVideo2", 3200, ("6b", "internvideo2", "_spatial_"), ["kinetics710", "web"], 16, 16
     ),
@@ -147,9 +155,8 @@ def _recognised(
         if agrees and any(word in hint.lower() for word in PRESETS[name].name_holds):
             note(f"{source}: no {CARD_FILE}; reading it as the release {name}.")
             return name
-    offer = (
-        f' If these are that release, {{"preset": "{fitting[0]}"}} is enough.' if fitting else ""
-    )
+    choices = " or ".join(f'{{"preset": "{name}"}}' for name in fitting)
+    offer = f" If these are a published release, {choices} is enough." if fitting else ""
     raise UserError(
         f"{source}: the time grid and pretraining of these features are not known. Write {path}, "
         'such as {"backbone": "I3D", "pretrained_on": ["kinetics400"], "stride_seconds": 0.5, '

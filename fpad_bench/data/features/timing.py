@@ -10,13 +10,9 @@ from fpad_bench.data.features.card import CARD_FILE, FeatureCard
 from fpad_bench.data.records import Grid, Video
 
 _DURATION_TOLERANCE = 0.02
-# Real releases hold a few videos that were cut or re-encoded after they were annotated.
-_TOLERATED_SHARE = 0.1
+# The published releases hold a few videos that were cut or re-encoded after they were annotated.
+_TOLERATED_SHARE, _TOLERATED_IN_A_RELEASE = 0.02, 0.1
 _PLAUSIBLE_FPS = (10, 65)
-# Without durations: with a stride twice too long, no instance gets past half of its video's rows.
-_HALF_WAY = 0.55
-# With many videos a smaller error shows too, where chance would explain it this rarely.
-_SHORT_OF_THE_END, _CHANCE = 0.76, 0.001
 BSN = "bsn-activitynet"
 
 
@@ -62,16 +58,25 @@ def check(source: Path, card: FeatureCard, timed: list[Timed]) -> None:
             )
         return
     _check_frame_rate(source, card, timed)
-    if timed and not any(each.video.duration for each in timed):
+    is_known = card.preset or "weights" in card.details
+    if not is_known and not any(each.video.duration for each in timed):
         _check_reach(source, timed)
+    _check_padding(source, card, timed)
     misfits = [each for each in timed if not _fits(each, each.rows)]
-    if len(misfits) > _TOLERATED_SHARE * len(timed):
+    if len(misfits) > (_TOLERATED_IN_A_RELEASE if card.preset else _TOLERATED_SHARE) * len(timed):
         raise UserError(_diagnosis(card, misfits, len(timed)))
     # A few durations among many videos still settle the stride.
     known = sum(bool(each.video.duration) for each in timed)
     refuting = [each for each in misfits if each.video.duration]
     if len(refuting) > known / 2:
         raise UserError(_diagnosis(card, refuting, known))
+    for each in () if card.preset else misfits:
+        if covered(each.grid, each.rows) < each.video.annotated_until - _slack(each):
+            raise UserError(
+                f"{each.place}: covers {covered(each.grid, each.rows):.1f} s, but the annotations "
+                f"reach {each.video.annotated_until:.1f} s. Was its video cut off? Extract it from "
+                "the whole video, or delete the file so that the video counts as missing."
+            )
     if misfits:
         note(
             f"{source}: the features of {len(misfits):,} videos do not span the annotated time: "
@@ -80,20 +85,32 @@ def check(source: Path, card: FeatureCard, timed: list[Timed]) -> None:
 
 
 def _check_reach(source: Path, timed: list[Timed]) -> None:
-    """Of many videos, some have an instance near their end; too long a stride leaves none."""
-    reach = max(_length(each.video) / covered(each.grid, each.rows) for each in timed)
-    if reach < _HALF_WAY or (reach < _SHORT_OF_THE_END and reach ** len(timed) < _CHANCE):
+    """Without durations, only an instance at a video's very end shows that the stride is right.
+
+    A preset's stride is known, and so is that of the features that `extract` wrote.
+    """
+    reach = max((_length(one.video) / covered(one.grid, one.rows) for one in timed), default=1)
+    if reach < 1 - _DURATION_TOLERANCE:
         stride = median(each.grid.stride for each in timed)
         raise UserError(
-            f"{source}: at the declared stride of {stride:.3g} s, every instance lies in the first "
-            f"{reach:.0%} of its video, so the stride looks too long. The annotations imply at "
-            f"least {stride * reach:.3g} s. Correct it in {CARD_FILE} or, if it is right, add a "
-            "table with the columns video and duration to the annotations."
+            f"{source}: the annotations give no durations, so the stride of {stride:.3g} s "
+            f"cannot be checked. They would also fit one of {stride * reach:.3g} s, and a wrong "
+            "stride ruins every score. Add a table with the columns video and duration, in "
+            "seconds, to the annotations."
         )
-    if reach < 0.98:
-        note(
-            f"{source}: the annotations give no durations. They would also fit a stride that is "
-            f"{1 - reach:.0%} shorter than the declared one; add durations to rule that out."
+
+
+def _check_padding(source: Path, card: FeatureCard, timed: list[Timed]) -> None:
+    """OpenTAD's own releases have a row for every stride. Fewer rows mean unpadded windows."""
+    if not (card.preset or "").startswith("opentad") or card.window_frames != card.stride_frames:
+        return
+    known = [each for each in timed if each.video.duration and each.video.fps]
+    lacking = [_length(each.video) / each.grid.stride - each.rows for each in known]
+    if known and median(lacking) > 2:
+        raise UserError(
+            f"{source}: the videos have {median(lacking):.0f} rows fewer than in {card.preset}, so "
+            "these windows seem to begin at frame 0, and not to be centred near it. Give the "
+            f"release's preset, or its true window_frames, in {CARD_FILE}."
         )
 
 
@@ -103,10 +120,12 @@ def _length(video: Video) -> float:
 
 def _fits(timed: Timed, rows: int) -> bool:
     """Without a duration, the rows only have to reach the last instance."""
-    length, (stride, window) = _length(timed.video), timed.grid
-    excess = covered(timed.grid, rows) - length
-    slack = _DURATION_TOLERANCE * length + window + stride
+    excess, slack = covered(timed.grid, rows) - _length(timed.video), _slack(timed)
     return excess >= -slack and (excess <= slack or not timed.video.duration)
+
+
+def _slack(timed: Timed) -> float:
+    return _DURATION_TOLERANCE * _length(timed.video) + timed.grid.window + timed.grid.stride
 
 
 def _implied_stride(timed: Timed) -> float:
@@ -134,7 +153,7 @@ def _diagnosis(card: FeatureCard, misfits: list[Timed], total: int) -> str:
         f"{'video lasts' if stated else 'annotations reach'} {_length(first.video):.1f} s. "
         f"{len(misfits):,} of {total:,} videos disagree so; their implied stride is "
         f"{'' if stated else 'at least '}{implied}. Correct the stride in {CARD_FILE}, "
-        "and check that the annotations are in seconds."
+        "and check the annotations' durations, and that their times are seconds."
     )
 
 

@@ -1,6 +1,7 @@
 """Relates a detection file's names and times to the truth's, and refuses what cannot be meant."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +13,14 @@ from fpad_bench.data.cards import CARDS
 from fpad_bench.data.dialect import lines_to_write
 from fpad_bench.data.names import bare_id, canonical_id, find_id, label_key
 from fpad_bench.data.records import Detections, Video
+from fpad_bench.data.tables.headings import word_of
 
 Floats = NDArray[np.float64]
 # With fewer classes or detections than these, the telltale patterns below arise by chance.
 _TELLING_CLASSES = 5
 _TELLING_DETECTIONS = 10
+# The share of instances that may lie far past their video's end, as a few do in public data sets.
+_MOST_LATE = 0.01
 
 
 def video_ids(names: Sequence[str], known: Collection[str]) -> list[str]:
@@ -89,13 +93,35 @@ def report_unmatched(
     )
 
 
+def refuse_misspelt(path: Path, what: str, strays: Iterable[str], unmet: Collection[str]) -> None:
+    """A name that the truth lacks, while one of the truth's that differs only in form is unmet."""
+    by_form = {_form(name): name for name in unmet}
+    for stray in strays:
+        if meant := by_form.get(_form(stray)):
+            raise UserError(
+                f"{path}: the truth has no {what} {stray!r}, and its {meant!r} has no detections. "
+                "Spell them alike."
+            )
+
+
+def _form(name: str) -> str:
+    """Without folders, a file's suffix, letter case and punctuation."""
+    return word_of(re.sub(r"^.*[/\\]|\.[a-z]\w{1,3}$", "", name))
+
+
 def check_seconds(
-    path: Path, found: Detections, durations: Floats, last_ends: Floats, lengths: Floats
+    path: Path,
+    found: Detections,
+    durations: Floats,
+    last_ends: Floats,
+    lengths: Floats,
+    stated: bool = False,
 ) -> None:
     """Refuse times that are evidently not seconds.
 
     `durations` and `last_ends` (of the last instance) follow `found.video_names`, with NaN where
-    unknown; `lengths` are those of the truth's instances.
+    unknown; `lengths` are those of the truth's instances. A unit that the user has `stated`
+    outranks the weakest sign.
     """
     if not len(found.video):
         return
@@ -122,8 +148,12 @@ def check_seconds(
             f"{path}: every time is at most 1, like a fraction of the video. "
             "Convert them to seconds."
         )
-    if (outside := (found.start > duration).sum()) > judged / 10:
-        note(f"{path}: {outside:,} detections start past their video's end. Are they in seconds?")
+    if (outside := (found.start > duration).sum()) > judged / 10 and not stated:
+        raise UserError(
+            f"{path}: {outside:,} of {judged:,} detections start past their video's end. Check "
+            "their frame rate and unit or, if they are seconds, write:"
+            + lines_to_write({"time_unit": "seconds"}, predictions=True)
+        )
 
 
 def check_truth_seconds(
@@ -144,7 +174,7 @@ def check_truth_seconds(
     ]
     start, end, duration, last_end = np.array(rows, np.float64).T
     late, fact = start / 2 + end / 2 > 1.5 * duration, "past the end of their video"
-    if late.sum() <= np.isfinite(duration).sum() / 2:
+    if late.sum() <= np.isfinite(duration).sum() * (0.5 if stated else _MOST_LATE):
         detected = np.isfinite(last_end)
         if stated or not detected.any() or found.end.max() <= 1:
             return

@@ -1,12 +1,14 @@
-"""Detection files, read as they are: ActivityNet JSON, THUMOS14 text, or a table."""
+"""Detection files, read as they are: JSON, THUMOS14 text, or a table.
+
+A row with only its video, or an empty list in JSON, says that nothing was found in that video.
+"""
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from msgspec import Raw, Struct
@@ -18,7 +20,9 @@ from fpad_bench.data import json_input
 from fpad_bench.data.dialect import PLAIN, Dialect, per_second
 from fpad_bench.data.records import Detections
 from fpad_bench.data.tables.header import parse_sheet
-from fpad_bench.data.tables.sheet import refuse_workbook
+from fpad_bench.data.tables.headings import role_of
+from fpad_bench.data.tables.json_rows import json_sheet
+from fpad_bench.data.tables.sheet import Sheet, refuse_workbook, sheet_of, single_column
 from fpad_bench.data.tables.table import Table
 
 _THUMOS14_COLUMNS = ("video", "start", "end", "label", "score")
@@ -52,15 +56,15 @@ def read_predictions(
     path = Path(path)
     refuse_workbook(path)
     text = read_text(path, json_input.MAX_TEXT_BYTES)
-    unit: str
-    if json_input.is_json(path, text):
-        (found, place), unit = _from_json(path, text), dialect.time_unit or "seconds"
+    is_json = json_input.is_json(path, text)
+    unit: str | None = dialect.time_unit
+    if is_json and not dialect.columns and (plain := _plain_json(path, text)):
+        found, place = plain
     else:
-        sheet = parse_sheet(
-            path, text, dialect, _THUMOS14_COLUMNS, numeric=("start", "end", "score")
-        )
+        sheet = _json_sheet(path, text) if is_json else _text_sheet(path, text, dialect)
         table = Table(sheet, dialect, predictions=True)
-        found, place, unit = _from_table(table), table.sheet.place, table.time_unit
+        found = _from_table(table)
+        place, unit = table.sheet.place, table.time_unit
     finite = np.isfinite(found.start) & np.isfinite(found.end) & np.isfinite(found.score)
     faulty = np.flatnonzero(~finite | (found.end < found.start))
     if len(faulty):
@@ -75,7 +79,7 @@ def read_predictions(
             f"{place(row)}: the detection from {found.start[row]:g} to {found.end[row]:g} "
             f"with score {found.score[row]:g} {fault}.{others}"
         )
-    if unit == "seconds":
+    if unit is None or unit == "seconds":
         return found
     scales = np.ones(len(found.video_names))
     rates = rates_of(found.video_names) if rates_of else [None] * len(scales)
@@ -95,57 +99,73 @@ def _numbered(values: Sequence[str | int]) -> tuple[list[str], NDArray[np.int64]
     return names, np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
 
 
+def _json_sheet(path: Path, text: str) -> Sheet:
+    content = json_input.parse_rows(path, text)
+    if isinstance(content, dict) and "database" in content:
+        raise UserError(f'{path}: expected detections, but "database" marks a file of annotations.')
+    return json_sheet(path, content)
+
+
+def _text_sheet(path: Path, text: str, dialect: Dialect) -> Sheet:
+    lines = [(number, line) for number, line in enumerate(single_column(text), 1) if line]
+    if lines and not any(" " in line for _, line in lines):
+        rows = [(number, {"video": line}) for number, line in lines if role_of(line) != "video"]
+        return sheet_of(path, rows, ["video"])
+    return parse_sheet(path, text, dialect, _THUMOS14_COLUMNS, numeric=("start", "end", "score"))
+
+
 def _from_table(table: Table) -> Detections:
-    table.require(*_THUMOS14_COLUMNS)
-    video_names, video = _numbered(table.texts("video"))
+    """Leaves only the rows of detections in the table."""
+    # Without a header, videos above the first detection look like titles.
+    above = () if table.sheet.has_header else (line.strip(" \t,;|") for line in table.sheet.titles)
+    answered = [line for line in above if len(line.split()) == 1 and not line.startswith("#")]
+    if set(map(role_of, filter(None, table.sheet.header))) <= {"video"}:
+        answered += table.texts("video")
+        table.keep(np.zeros(len(table), bool))
+    else:
+        table.require(*_THUMOS14_COLUMNS)
+    videos, alone = table.texts("video"), table.rows_of_a_video_alone()
+    video_names, video = _numbered([*videos, *answered])
+    video = video[: len(videos)]
+    if alone.any():
+        table.keep(~alone)
     label_names, label = _numbered(table.texts("label"))
     start, end = table.times()
-    return Detections(video_names, label_names, video, label, start, end, table.numbers("score"))
+    score = table.numbers("score")
+    return Detections(video_names, label_names, video[~alone], label, start, end, score)
 
 
-def _from_json(path: Path, text: str) -> tuple[Detections, Place]:
+def _plain_json(path: Path, text: str) -> tuple[Detections, Place] | None:
+    """What the rows of ActivityNet's layout would give, quickly. None if there is any doubt.
+
+    It takes a video at a time, so that millions of detections are never all objects at once.
+    """
+    wrapped = json_input.decode_quickly(text, _File)
+    results = wrapped.results if wrapped else json_input.decode_quickly(text, dict[str, Raw])
+    if results is None:
+        return None
     keys, sizes = [], []
     starts, ends, scores, codes = array("d"), array("d"), array("d"), array("q")
     labels: defaultdict[str | int, int] = defaultdict(count().__next__)
-    for key, rows in _results(path, text):
+    for key, content in results.items():
+        if (rows := json_input.decode_quickly(content, list[_Detection])) is None:
+            return None
         keys.append(key)
         sizes.append(len(rows))
         starts.fromlist([row.segment.start for row in rows])
         ends.fromlist([row.segment.end for row in rows])
         scores.fromlist([row.score for row in rows])
         codes.fromlist([labels[row.label] for row in rows])
+    # A video that is listed twice would lose its first entry.
+    if len(scores) != text.count('"segment"'):
+        return None
 
     def place(row: int) -> str:
         entry = int(np.searchsorted(np.cumsum(sizes), row, "right"))
-        return f"{path}, video {keys[entry]}, detection {row - sum(sizes[:entry]) + 1}"
+        return f"{path}, video {keys[entry]}, segment {row - sum(sizes[:entry]) + 1}"
 
     video_names, video = _numbered(keys)
     label_names, label = _numbered(list(labels))
     columns = map(np.asarray, (starts, ends, scores))
     video, label = video.repeat(np.array(sizes, np.int64)), label[np.asarray(codes)]
     return Detections(video_names, label_names, video, label, *columns), place
-
-
-def _results(path: Path, text: str) -> Iterator[tuple[str, list[_Detection]]]:
-    """A video at a time, so that millions of detections are never all Python objects at once."""
-    plain = json_input.decode_quickly(text, _File)
-    for name, content in (plain.results if plain else _parsed_results(path, text)).items():
-        rows = json_input.decode_quickly(content, list[_Detection]) if plain else None
-        if rows is None:
-            content = json_input.parse(path, bytes(content).decode()) if plain else content
-            rows = json_input.convert(f"{path}, video {name}", content, list[_Detection])
-        yield name, rows
-
-
-def _parsed_results(path: Path, text: str) -> dict[str, Any]:
-    content = json_input.parse(path, text)
-    if isinstance(content, dict):
-        content = content.get("results", content)
-    if content == []:
-        return {}
-    if not isinstance(content, dict) or "database" in content:
-        raise UserError(
-            f'{path}: expected detections, as {{"results": {{VIDEO: [{{"segment": [START, END], '
-            '"label": LABEL, "score": SCORE}]}}.'
-        )
-    return content

@@ -55,6 +55,7 @@ def parse_sheet(
     rows = list(_rows(top))
     words = {word_of(str(heading)) for heading in (*dialect.columns.values(), *known_headings)}
     if header := _header(rows, words):
+        _refuse_rows_above(path, rows, header)
         return below(header.line + 1, header.separator, header.cells)
 
     numbers = [str(dialect.columns.get(role, "")) for role in ("start", "end", "length")]
@@ -62,7 +63,7 @@ def parse_sheet(
     if first := _first_row(rows, times or [1, 2], None if times else len(headerless)):
         width = max(len(row.cells) for row in rows if row.separator == first.separator)
         names = [str(at + 1) for at in range(width)] if times else list(headerless)
-        return below(first.line, first.separator, names)
+        return below(first.line, first.separator, names)._replace(has_header=False)
     if not text.strip():
         return below(0, " ", list(headerless))
     # The widest line may be a header in other words, whose columns a message can then list.
@@ -86,6 +87,18 @@ def _rows(top: list[str]) -> Iterator[_Row]:
                 cells.pop()
             if 1 < len(cells) <= MAX_COLUMNS:
                 yield _Row(separator, number, cells)
+
+
+def _refuse_rows_above(path: Path, rows: list[_Row], header: _Row) -> None:
+    """As when a table was sorted with its header. They would pass for titles."""
+    for row in rows:
+        is_like = row.separator == header.separator and len(row.cells) == len(header.cells)
+        is_data = sum(map(is_number, row.cells)) > 1 and not row.cells[0].startswith("#")
+        if row.line < header.line and is_like and is_data:
+            raise UserError(
+                f"{path}, line {row.line + 1}: a row stands above the header, which is on "
+                f"line {header.line + 1}. Move the header to the top."
+            )
 
 
 def _units(cells: list[str]) -> dict[int, str]:

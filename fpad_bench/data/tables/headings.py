@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-_IN_SECONDS = "(in)?(s|secs?|seconds)?"
+_IN_SECONDS = "(in)?(s|secs?|seconds?)?"
 _START, _END = "t?start|begin|onset", "t?end|stop|offset"
 _UNITS = {
-    "seconds": "s|secs?|seconds|(hh)?mmss(ms)?|ssms(ec)?|pal|ntsc",
+    "seconds": "s|secs?|seconds?|(hh)?mmss(ms)?|ssms(ec)?|pal|ntsc",
     "milliseconds": "ms|msecs?|millis(econds)?",
     "minutes": "mins?|minutes",
     "frames": "frames?(no|num|number|id|idx|index)?",
@@ -40,6 +40,7 @@ _HEADINGS = {
         _other_forms("t?end|stop"),
         f"offset(in)?({_ANY_UNIT})",
     ],
+    "range": ["segment|(time)?(range|span|interval)|time(stamp)?s?"],
     "label": [
         "label",
         "(label|class|action|activity|category)(name)?",
@@ -51,7 +52,7 @@ _HEADINGS = {
     "subset": ["subset", "split|set"],
     "duration": [f"videoduration{_IN_SECONDS}", f"duration{_IN_SECONDS}", "seconds"],
     "fps": ["rfps", "fps|framerate"],
-    "frames": ["(num|total)?frames?|framecount", "count"],
+    "frames": ["(num|total|duration)?frames?|framecount", "count"],
     "annotator": ["(annotator|coder|rater|labell?er|observer)(id|name)?"],
     "feature_frames": ["featureframes?"],
 }
@@ -71,6 +72,12 @@ def _roles_of(word: str) -> dict[str, int]:
         if fitting:
             ranks[role] = fitting[0]
     return ranks
+
+
+@lru_cache(maxsize=4096)
+def role_of(heading: str) -> str | None:
+    """The role that a heading has by itself, if any."""
+    return next(iter(_roles_of(word_of(heading))), None)
 
 
 def candidates(header: Sequence[str]) -> dict[str, list[int]]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 _UNIT = re.compile(r"(?<=\d)(s|secs?|seconds?)$", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
+_BETWEEN = re.compile(r"(?<=[\ds])\s*(?:-->|[-–—~]|to)\s*(?=\d)")
 # By decimal mark: the numbers whose other mark can only be grouping thousands.
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -56,6 +57,17 @@ def parse_number(cell: str, mark: str | None) -> float:
         )
     value = readings[mark] if mark in readings else readings.popitem()[1]
     return value / 100 if text.endswith("%") else value
+
+
+def split_range(cell: str) -> tuple[str, str] | None:
+    """The two times of `12 - 18`, `0:12 to 0:18` or `[12, 18]`."""
+    text = cell.strip()
+    inner = text[1:-1] if text[:1] + text[-1:] in ("[]", "()") else text
+    parts = _BETWEEN.split(inner.strip())
+    if len(parts) == 1 and inner != text:
+        parts = re.split("; *|, +" if re.search(";|, ", inner) else ",", inner)
+    first, *others = (part.strip(" '\"") for part in parts)
+    return (first, others[0]) if len(others) == 1 else None
 
 
 def is_number(cell: str) -> bool:

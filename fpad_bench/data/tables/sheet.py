@@ -16,11 +16,12 @@ if TYPE_CHECKING:
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 MAX_COLUMNS = 1000
+_SECOND_COLUMN = re.compile(r'[^\s,;|][ ]*[,;|\t][ ,;|\t"]*[^\s,;|"]|\d +\d')
 Record = Mapping[str, object]
 
 
 class Sheet(NamedTuple):
-    """The columns of `cells` count from 0, and its index gives each row's line or entry.
+    """The columns of `cells` count from 0, and its index gives each row's line, entry or place.
 
     `titles` are the lines above the header. Without a header, `header` is made up. `units` are
     those in a row of their own below the header, by column.
@@ -32,12 +33,14 @@ class Sheet(NamedTuple):
     titles: Sequence[str] = ()
     counts: str = "line"
     units: Mapping[int, str] = MappingProxyType({})
+    has_header: bool = True
 
     def unit(self, at: int) -> str | None:
         return self.units.get(at) or unit_of(self.header[at])
 
     def place(self, row: int) -> str:
-        return f"{self.path}, {self.counts} {self.cells.index[row]:,}"
+        at = self.cells.index[row]
+        return f"{self.path}, {at if isinstance(at, str) else f'{self.counts} {at:,}'}"
 
     def column(self, at: int) -> list[str]:
         cells = self.cells[at]
@@ -53,7 +56,10 @@ class Sheet(NamedTuple):
 
 
 def sheet_of(
-    path: Path, records: Iterable[tuple[int, Record]], header: Sequence[str], counts: str = "line"
+    path: Path,
+    records: Iterable[tuple[int | str, Record]],
+    header: Sequence[str],
+    counts: str = "line",
 ) -> Sheet:
     """The inverse of `Sheet.records`. The records' other fields follow those in `header`."""
     import pandas as pd
@@ -72,6 +78,13 @@ def refuse_workbook(path: Path) -> None:
 
 def split_lines(text: str) -> list[str]:
     return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def single_column(text: str) -> list[str]:
+    """Each line's cell, or nothing if the text has several columns."""
+    if _SECOND_COLUMN.search(text):
+        return []
+    return [line.strip(' \t\xa0,;|"') for line in split_lines(text)]
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -134,9 +147,9 @@ def read_sheet(
     fillers = [line for line, *row in doubtful if list(map(_bare, row)) in ([""] * width, header)]
     cells = cells.drop(fillers)
     if separator == " ":
-        # Spaces cannot show which cell is the empty one.
+        # Spaces cannot show which cell is the empty one, unless there is only the first.
         for line in cells.index[cells[width - 1] == ""]:
-            if (found := len(split_line(lines[line - 1], " "))) != width:
+            if (found := len(split_line(lines[line - 1], " "))) not in (1, width):
                 raise _wrong_width(path, line, found, header)
     return Sheet(path, header, cells, lines[:skipped])
 

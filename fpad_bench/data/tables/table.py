@@ -13,7 +13,7 @@ from fpad_bench.common.progress import note
 from fpad_bench.data.dialect import FILE_NAME, Dialect, lines_to_write
 from fpad_bench.data.tables.header import NoTableError
 from fpad_bench.data.tables.headings import candidates, find_column, word_of
-from fpad_bench.data.tables.numbers import decimal_mark, is_number, parse_number
+from fpad_bench.data.tables.numbers import decimal_mark, is_number, parse_number, split_range
 from fpad_bench.data.tables.sheet import Sheet
 
 Floats = NDArray[np.float64]
@@ -23,6 +23,7 @@ _NUMERIC = ("start", "end", "length", "score", "duration", "fps")
 _SPREADSHEET_ERROR = re.compile(r"#(NAME\?|REF!|VALUE!|N/A|DIV/0!|NUM!|ERROR!)")
 _TOTAL = re.compile(r"(grand|sub)?totals?|sum|summe|gesamt|mean|average")
 _SAME_TIME_SECONDS = 0.05
+_MOMENT = re.compile(r"frames?|position|(game)?time(stamp)?s?|seconds")
 
 
 class Table:
@@ -45,6 +46,8 @@ class Table:
                 raise UserError(
                     f"{self.path}: two columns are headed {sheet.header[at]!r}. Keep one."
                 )
+        self.total_rows = 0
+        self._split_ranges()
         self._drop_totals()
 
     def __len__(self) -> int:
@@ -63,10 +66,14 @@ class Table:
             if role not in (self.given if role in named and role != "video" else self.columns)
             and named.get(role) != FILE_NAME
         ]
+        if {"start", "end"} <= set(missing) and "label" in self.columns and "start" not in named:
+            for heading in filter(lambda one: _MOMENT.fullmatch(word_of(one)), self.sheet.header):
+                raise self._point_events(self.path, heading)
         if missing:
             names = (f"{role} ({named[role]!r})" if role in named else role for role in missing)
             hints = {
                 "video": f" Give {FILE_NAME} as the video if the file is named after it.",
+                "score": " Scores rank the detections; if all are equally sure, write 1 for each.",
                 "end": " A column of lengths can be given as length, in place of end.",
             }
             lost = "video" in missing and "start" in missing
@@ -76,6 +83,18 @@ class Table:
                 f"{''.join(hints.get(role, '') for role in missing)} Say which column to use:"
                 + self._columns_to_write(dict.fromkeys(missing, "COLUMN"))
             )
+
+    def keep(self, rows: NDArray[np.bool_]) -> None:
+        self.sheet = self.sheet._replace(cells=self.sheet.cells[rows])
+
+    def rows_of_a_video_alone(self) -> NDArray[np.bool_]:
+        """The rows without any cell of a segment."""
+        alone = np.ones(len(self), bool)
+        for role in ("start", "end", "length", "label", "score"):
+            if role in self.columns and alone.any():
+                is_text = not self.sheet.holds_numbers(self.columns[role])
+                alone &= is_text and [c.strip().casefold() in MISSING for c in self._cells(role)]
+        return alone
 
     def texts(self, role: str, optional: bool = False) -> list[str]:
         if (role, FILE_NAME) in self.dialect.columns.items():
@@ -138,7 +157,8 @@ class Table:
         return None if overruled else self.sheet.unit(self.columns[role])
 
     @property
-    def time_unit(self) -> str:
+    def time_unit(self) -> str | None:
+        """None where neither the table nor the dialect states it."""
         roles = ("start", "end" if "end" in self.columns else "length")
         stated = [unit for role in roles if (unit := self.stated_unit(role))]
         if len(set(stated)) > 1:
@@ -146,7 +166,7 @@ class Table:
                 f"{self.path}: {self.heading(roles[0])!r} counts {stated[0]}, but "
                 f"{self.heading(roles[1])!r} counts {stated[1]}. Use two columns of one unit."
             )
-        return stated[0] if stated else self.dialect.time_unit or "seconds"
+        return stated[0] if stated else self.dialect.time_unit
 
     def _cells(self, role: str) -> list[str]:
         return self.sheet.column(self.columns[role]) if role in self.columns else []
@@ -222,6 +242,35 @@ class Table:
     def _columns_to_write(self, columns: dict[str, str]) -> str:
         return lines_to_write({"columns": self.dialect.columns | columns}, self._predictions)
 
+    def _split_ranges(self) -> None:
+        """A column that holds both times becomes two, where there are no others."""
+        is_meant = "label" in self.columns and self.columns.keys().isdisjoint(("start", "end"))
+        if "range" not in self.columns or not (is_meant or "range" in self.given):
+            return
+        sheet, heading, cells = self.sheet, self.heading("range"), self._cells("range")
+        pairs = [("", "") if c.strip().casefold() in MISSING else split_range(c) for c in cells]
+        if None in pairs:
+            cell, place = cells[pairs.index(None)], sheet.place(pairs.index(None))
+            if is_number(cell):
+                raise self._point_events(place, heading)
+            raise UserError(f"{place}: {heading} {cell[:40]!r} is not a range such as 12 - 18.")
+        width, split = len(sheet.header), sheet.cells.copy()
+        for at in (0, 1):
+            split[width + at] = np.array([pair[at] for pair in pairs if pair], object)
+        unit = None if self.dialect.time_unit else sheet.unit(self.columns["range"])
+        header = [
+            *sheet.header,
+            *(f"{role} ({unit})" if unit else role for role in ("start", "end")),
+        ]
+        self.sheet = sheet._replace(header=header, cells=split)
+        self.columns |= {"start": width, "end": width + 1}
+
+    def _point_events(self, place: object, heading: str) -> UserError:
+        return UserError(
+            f"{place}: these events have one time each ({heading!r}), and no start and end. "
+            "Detection is scored by overlap in time, so give each event a start and an end."
+        )
+
     def _drop_totals(self) -> None:
         """A spreadsheet's total row is known by its word, or by its sums in any language."""
         if len(self) < 2 or not {"video", "start"} <= self.columns.keys():
@@ -233,7 +282,7 @@ class Table:
         named = _TOTAL.fullmatch(word_of(word)) and (alone or word != last)
         if named or (alone and self._ends_with_sums()):
             note(f"{self.sheet.place(len(self) - 1)}: left out, as a row of totals.")
-            self.sheet = self.sheet._replace(cells=cells.iloc[:-1])
+            self.sheet, self.total_rows = self.sheet._replace(cells=cells.iloc[:-1]), 1
 
     def _ends_with_sums(self) -> bool:
         label = "".join(self._cells("label")[-1:]).strip()

@@ -50,6 +50,12 @@ class VideoSource(Source):
         )
         if len(misfits) > _TOLERATED_SHARE * len(files):
             raise UserError(f"{message} Use the uncut videos, and give times in seconds.")
+        for video, length in found.items():
+            if (reach := self._videos[video].annotated_until) > 1 + 1.02 * length:
+                raise UserError(
+                    f"{files[video]}: lasts {length:.1f} s, but its annotations reach "
+                    f"{reach:.1f} s. Was it cut off? Replace it, or delete it to go on without it."
+                )
         if misfits:
             note(message)
 

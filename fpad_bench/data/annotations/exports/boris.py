@@ -1,11 +1,10 @@
 """BORIS: aggregated events, a row an instance, or tabular events, with rows START and STOP."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.common.progress import note
 from fpad_bench.data.annotations.exports.export import Export, base_name
 from fpad_bench.data.dialect import Dialect, Role, lines_to_write
 from fpad_bench.data.tables.headings import word_of
@@ -25,8 +24,11 @@ _FIELDS = {
     "duration": ("mediadurations", "totallength"),
     "fps": ("fpsframes", "fps"),
     "offset": ("timeoffsets",),
+    "frame": ("imageindexstart", "imageindex"),
 }
 _OFFSET_TITLE = re.compile(r'Time offset \(s\)[",;\t]+(-?[\d.]+)')
+_AGREEING_SECONDS = 0.5
+_EXPORT_AGAIN = "Open the project in BORIS 8.22.17 or later, and export the events again."
 Rows = list[tuple[int, dict[str, str]]]
 
 
@@ -44,11 +46,21 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
         return None
     every = list(sheet.records())
     rows = [(line, row) for line, row in every if row[heading["kind"]].upper() != "POINT"]
-    if points := len(every) - len(rows):
-        note(f"{sheet.path}: left out {points:,} point events, which have no length.")
+    points = len(every) - len(rows)
+    if "totallength" in words and ("end" in heading or _has_second_file(sheet.titles)):
+        raise UserError(
+            f"{sheet.path}: an export of BORIS 7 or earlier, whose times may include a time offset "
+            f"or the length of an earlier media file without saying so. {_EXPORT_AGAIN}"
+        )
+    for _, row in rows:
+        # The times are those of the first player; the others' values follow a bar.
+        for name in filter(None, map(heading.get, ("source", "duration", "fps"))):
+            row[name] = row[name].partition("|")[0]
     if "video" not in dialect.columns and "video" not in words:
         _name_videos(sheet.path, rows, heading)
     _refuse_offset(sheet, heading)
+    if "offset" not in heading and not _OFFSET_TITLE.search("\n".join(sheet.titles)):
+        _refuse_hidden_offset(sheet.path, rows, heading, is_whole="observationtype" in words)
     if "end" not in heading:
         heading["end"] = "Stop (s)"
         rows = sorted(_paired(sheet.path, rows, heading), key=lambda row: row[0])
@@ -56,7 +68,36 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
     reshaped = sheet_of(
         sheet.path, rows, (*sheet.header, heading["end"], words.get("video", "video"))
     )
-    return Export(reshaped, {role: heading[role] for role in roles if role in heading}, "seconds")
+    columns: dict[Role, str | int] = {role: heading[role] for role in roles if role in heading}
+    return Export(reshaped, columns, "seconds", left_out={"point event": points})
+
+
+def _has_second_file(titles: Sequence[str]) -> bool:
+    return sum(title.lstrip('"').startswith("Player #1") for title in titles) > 1
+
+
+def _refuse_hidden_offset(path: Path, rows: Rows, heading: dict[str, str], is_whole: bool) -> None:
+    """Before 8.22.17, BORIS adds the offset and does not say so. Only its frame numbers tell.
+
+    A table that is not the whole export is the user's own, and so are its times.
+    """
+    for line, row in rows:
+        cells = [row.get(heading.get(field, ""), "") for field in ("start", "frame", "fps")]
+        if not all(map(is_number, cells)):
+            if is_whole:
+                raise UserError(
+                    f"{path}, line {line:,}: this export does not say whether its times include a "
+                    f"time offset, and has no frame numbers to tell by. {_EXPORT_AGAIN}"
+                )
+            continue
+        time, frame, fps = (parse_number(cell, ".") for cell in cells)
+        # A rate that is rounded, or not quite steady, drifts a little.
+        if fps > 0 and abs(time - frame / fps) > _AGREEING_SECONDS + time / 1000:
+            raise UserError(
+                f"{path}, line {line:,}: the time is {time:g} s, but frame {frame:g} is at "
+                f"{frame / fps:g} s, so the times include a time offset. Set it to 0 in BORIS, "
+                "and export again."
+            )
 
 
 def _refuse_offset(sheet: Sheet, heading: dict[str, str]) -> None:

@@ -1,13 +1,17 @@
 """ELAN: its own .eaf file, and tab-delimited text with a column or a row for each tier."""
 
 import re
+from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.annotations.exports.export import Export, Span, base_name, export_of
-from fpad_bench.data.dialect import Dialect
+from fpad_bench.data.dialect import Dialect, TimeUnit
+from fpad_bench.data.names import VIDEO_SUFFIXES
 from fpad_bench.data.tables.headings import candidates, word_of
+from fpad_bench.data.tables.numbers import is_number, parse_number
 from fpad_bench.data.tables.sheet import Sheet, split_line, split_lines
 
 if TYPE_CHECKING:
@@ -19,6 +23,23 @@ _FORMS = ("ssmsec", "hhmmssms", "msec")
 _TIME = re.compile(r"\d+(:\d\d){0,3}([.,]\d+)?")
 # Tier, participant, and at least a begin and an end before the value.
 _HEADERLESS_ROW = re.compile(r'[^\t]+(\t)(?:[^\t\d][^\t]*)?\t(?:\d[\d:.]*\t){2}|"[^"]+"(,)"",\d')
+_NAME_IN_A_ROW = re.compile(r'^"?#.*\.eaf"?\s*$', re.IGNORECASE | re.MULTILINE)
+_REPEATED = (
+    "this value goes on from another row. ELAN repeats a value in each row that it spans, so the "
+    "rows are not its instances. Use the .eaf file, or export without a column for each tier."
+)
+_UNTIMED = (
+    "this annotation has no times of its own, as in a symbolic subdivision or an unaligned "
+    "stretch. Align it in ELAN, on a time subdivision, or choose another tier as the label."
+)
+
+
+def refuse_names_in_rows(path: Path, text: str) -> None:
+    if ".eaf" in text and _NAME_IN_A_ROW.search(text):
+        raise UserError(
+            f"{path}: ELAN has put each file's name in a row of its own. Use the .eaf files, or "
+            "export with the file name in a column."
+        )
 
 
 def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
@@ -39,20 +60,39 @@ def from_table(sheet: Sheet, dialect: Dialect) -> Export | None:
         if word and not _TIME_HEADING.fullmatch(word) and word not in ("file", "filepath")
         if heading not in (video, *facts)
     ]
-    spans = (
-        Span(
-            line,
-            _video_of(row[video] if video else sheet.path.stem),
-            row[start],
-            row[end],
-            {tier: row[tier] for tier in tiers if row[tier]},
-            {fact: row[fact] for fact in facts},
-        )
+    rows = [
+        (line, _video_of(row[video] if video else sheet.path.stem), row)
         for line, row in sheet.records()
+    ]
+    spans = [
+        Span(
+            line, name, row[start], row[end], [(tier, row[tier])], {one: row[one] for one in facts}
+        )
+        for line, name, row in rows
+        for tier in tiers
+        if row[tier]
+    ]
+    blank = sum(not any(row[tier] for tier in tiers) for *_, row in rows)
+    unit: TimeUnit = "milliseconds" if forms[0] == "msec" else "seconds"
+    marked = _with_repeats_marked(spans)
+    return export_of(sheet.path, marked, dialect, unit, "line", tiers, {"no class": blank})
+
+
+def _with_repeats_marked(spans: list[Span]) -> list[Span]:
+    """A value that meets itself, in a row that it shares with another tier."""
+    shared = Counter(span.line for span in spans)
+    timed = sorted(
+        ((s.video, s.values), parse_number(str(s.start), "."), parse_number(str(s.end), "."), at)
+        for at, s in enumerate(spans)
+        if is_number(str(s.start)) and is_number(str(s.end))
     )
-    return export_of(
-        sheet.path, spans, dialect, "milliseconds" if forms[0] == "msec" else "seconds"
-    )
+    repeats = {
+        later
+        for (value, _, end, earlier), (next_value, start, _, later) in pairwise(timed)
+        if value == next_value and start <= end
+        if max(shared[spans[at].line] for at in (earlier, later)) > 1
+    }
+    return [s._replace(fault=_REPEATED) if at in repeats else s for at, s in enumerate(spans)]
 
 
 def without_header(path: Path, text: str, dialect: Dialect) -> Export | None:
@@ -79,29 +119,45 @@ def without_header(path: Path, text: str, dialect: Dialect) -> Export | None:
                 "value. If this is another table, give its columns by number, such as start=3."
             )
         video = _video_of(file or path.stem)
-        spans.append(Span(number, video, times[0], times[forms], {tier: value}))
+        spans.append(Span(number, video, times[0], times[forms], [(tier, value)]))
     is_whole = str(spans[0].start).isdecimal()
     return export_of(path, spans, dialect, "milliseconds" if is_whole else "seconds")
 
 
 def from_document(path: Path, root: "Element", dialect: Dialect) -> Export:
     """Times are milliseconds on ELAN's time line, which starts at the media's `TIME_ORIGIN`."""
-    media = root.find("HEADER/MEDIA_DESCRIPTOR")
-    described = {} if media is None else media.attrib
+    media = [each.attrib for each in root.iterfind("HEADER/MEDIA_DESCRIPTOR")]
+    described = next(filter(_is_video, media), media[0] if media else {})
     video = base_name(described.get("MEDIA_URL", "")) or path.stem
+    if described and not _is_video(described):
+        video = video.rpartition(".")[0] or video
     origin = _milliseconds(path, described.get("TIME_ORIGIN", "0"))
     slots = {slot.get("TIME_SLOT_ID"): slot.get("TIME_VALUE") for slot in root.iter("TIME_SLOT")}
-    by_id = {each.get("ANNOTATION_ID"): each for each in root.iterfind("TIER/ANNOTATION/*")}
-    spans: list[Span] = []
-    for tier in root.iter("TIER"):
-        for annotation in tier.iterfind("ANNOTATION/*"):
-            # An annotation of a dependent tier has the times of the one that it refers to.
-            timed = by_id.get(annotation.get("ANNOTATION_REF", ""), annotation)
-            times = [slots.get(timed.get(f"TIME_SLOT_REF{at}")) for at in (1, 2)]
-            start, end = (origin + _milliseconds(path, time) if time else "" for time in times)
-            values = {tier.get("TIER_ID", ""): annotation.findtext("ANNOTATION_VALUE", "")}
-            spans.append(Span(len(spans) + 1, video, start, end, values))
-    return export_of(path, spans, dialect, "milliseconds", "annotation")
+    tiers = {tier.get("TIER_ID", ""): tier.findall("ANNOTATION/*") for tier in root.iter("TIER")}
+    every = [(tier, each) for tier, annotations in tiers.items() for each in annotations]
+    # An annotation of a dependent tier has its parent's times, unless it is one of several parts.
+    parts = Counter((tier, each.get("ANNOTATION_REF")) for tier, each in every)
+    by_id = {each.get("ANNOTATION_ID"): (tier, each) for tier, each in every}
+
+    def times_of(tier: str, annotation: "Element") -> list[str | None]:
+        for _ in tiers:
+            parent = annotation.get("ANNOTATION_REF")
+            if parent and parent in by_id and parts[tier, parent] == 1:
+                tier, annotation = by_id[parent]
+        return [slots.get(annotation.get(f"TIME_SLOT_REF{at}", "")) for at in (1, 2)]
+
+    spans = []
+    for number, (tier, annotation) in enumerate(every, 1):
+        times = times_of(tier, annotation)
+        start, end = (origin + _milliseconds(path, time or "0") for time in times)
+        values = [(tier, annotation.findtext("ANNOTATION_VALUE", ""))]
+        spans.append(Span(number, video, start, end, values, fault="" if all(times) else _UNTIMED))
+    return export_of(path, spans, dialect, "milliseconds", "annotation", list(tiers))
+
+
+def _is_video(media: dict[str, str]) -> bool:
+    is_named_so = media.get("MEDIA_URL", "").lower().endswith(VIDEO_SUFFIXES)
+    return is_named_so or media.get("MIME_TYPE", "").startswith("video")
 
 
 def _milliseconds(path: Path, text: str) -> int:

@@ -1,6 +1,7 @@
 """Label Studio's JSON, JSON-MIN and CSV: time lines, audio-style regions and tracked boxes."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,11 @@ from msgspec import Struct
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.data import json_input
 from fpad_bench.data.annotations.exports.export import Export, Span, base_name, export_of
-from fpad_bench.data.dialect import Dialect, TimeUnit
+from fpad_bench.data.dialect import Dialect, TimeUnit, lines_to_write
 from fpad_bench.data.names import VIDEO_SUFFIXES
-from fpad_bench.data.tables.headings import candidates
+from fpad_bench.data.tables.headings import find_column, role_of
 from fpad_bench.data.tables.sheet import Sheet
+from fpad_bench.data.tally import Reason
 
 HEADINGS = ("annotation_id", "annotator")
 
@@ -71,11 +73,15 @@ def from_tasks(
 ) -> Export | None:
     spans: dict[bool, list[Span]] = {True: [], False: []}
     videos: set[str] = set()
+    left_out: Counter[Reason] = Counter()
     for number, content in tasks:
         place = f"{path}, {counts} {number:,}"
         task = json_input.convert(place, _in_full(content), _Task)
         kept = [each for each in task.annotations if each.result and not each.was_cancelled]
         kept = [each for each in kept if each.ground_truth] or kept
+        for each in (each for each in task.annotations if each not in kept):
+            regions = sum(len(list(_stretches(r.value))) for r in each.result if r.value)
+            left_out["cancelled" if each.was_cancelled else "not the ground truth"] += regions
         if not kept:
             continue
         video = _video(place, task.data)
@@ -85,27 +91,34 @@ def from_tasks(
                 "mark one as the ground truth and export JSON."
             )
         videos.add(video)
-        fields = list(task.data)
-        about = [
-            found[0] for role, found in candidates(fields).items() if role in ("subset", "fps")
-        ]
-        facts = {fields[at]: task.data[fields[at]] for at in about}
+        # A task's own "fps" is not the player's, unless the user says that it was set from it.
+        named = [name for role, name in dialect.columns.items() if role in ("subset", "fps")]
+        facts = {
+            field: value
+            for field, value in task.data.items()
+            if role_of(field) == "subset" or any(find_column([field], one) == 0 for one in named)
+        }
         for result in kept[0].result:
             value = result.value or _Value()
             timed = (
                 {"rfps": value.frames / value.duration} if value.frames and value.duration else {}
             )
             for in_frames, start, end in _stretches(value):
-                spans[in_frames] += [
-                    Span(number, video, start, end, {result.from_name: label}, facts | timed)
-                    for label in value.timelinelabels or value.labels
-                ]
+                if in_frames and not (timed or dialect.fps or "fps" in dialect.columns):
+                    raise UserError(
+                        f"{place}: the times count frames, and the export does not give their "
+                        "rate. Label Studio counts at the frameRate of its Video tag, which is 24 "
+                        "by default whatever the video's own rate. Give it, such as:"
+                        + lines_to_write({"fps": 24})
+                    )
+                labels = [(result.from_name, one) for one in value.timelinelabels or value.labels]
+                spans[in_frames].append(Span(number, video, start, end, labels, facts | timed))
     if all(spans.values()):
         raise UserError(f"{path}: has regions both in frames and in seconds. Export one kind.")
-    if not any(spans.values()) and not any("annotations" in content for _, content in tasks):
+    if not any(spans.values()) and not any("data" in content for _, content in tasks):
         return None
     unit: TimeUnit = "frames" if spans[True] else "seconds"
-    return export_of(path, spans[True] or spans[False], dialect, unit, counts)
+    return export_of(path, spans[True] or spans[False], dialect, unit, counts, (), left_out)
 
 
 def _in_full(content: dict[str, Any]) -> dict[str, Any]:
@@ -137,17 +150,19 @@ def _video(place: str, data: dict[str, Any]) -> str:
 
 
 def _stretches(value: _Value) -> Iterator[tuple[bool, float, float | None]]:
-    """Whether it counts frames, its start and its end, for each stretch of one region."""
+    """Whether it counts frames, its start and its end, for each stretch of one region.
+
+    Frames count from 1, and a stretch includes its last frame.
+    """
     if value.start is not None:
         yield False, value.start, value.end
     for each in value.ranges:
-        # One frame alone has the same number at both ends.
-        yield True, each.start, each.end if each.end != each.start else each.end + 1
+        yield True, max(each.start - 1, 0), each.end
     start = None
     for keyframe in sorted(value.sequence, key=lambda keyframe: keyframe.frame):
-        start = keyframe.frame if start is None else start
+        start = max(keyframe.frame - 1, 0) if start is None else start
         if not keyframe.enabled:
-            yield True, start, max(keyframe.frame, start + 1)
+            yield True, start, keyframe.frame
             start = None
     if start is not None:
         yield True, start, value.frames

@@ -1,94 +1,76 @@
-"""Tables of instances, tables of facts about videos, and text files that hold one class each."""
+"""The one way from rows to videos and their instances, whatever layout the rows came from."""
 
 import math
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from msgspec import structs
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.data.annotations.exports import KNOWN_HEADINGS, Export, elan, table_export
+from fpad_bench.data.annotations.exports import Export
 from fpad_bench.data.annotations.parsed import Parsed, positive
-from fpad_bench.data.cards import CARDS
 from fpad_bench.data.dialect import FILE_NAME, Dialect
-from fpad_bench.data.names import SUBSET_ROLES, canonical_id, subset_role
+from fpad_bench.data.names import canonical_id, subset_role
 from fpad_bench.data.records import Instance, Video
-from fpad_bench.data.tables.header import NoTableError, parse_sheet
+from fpad_bench.data.tables.headings import candidates, find_column, role_of, word_of
+from fpad_bench.data.tables.sheet import Sheet
 from fpad_bench.data.tables.table import MISSING, Floats, Table
 from fpad_bench.metrics.segments import tiou
 
-#: THUMOS14's name for the file of one class and subset.
-CLASS_FILE = re.compile(r"(.+)_(?:val|test)\.txt", re.IGNORECASE)
-_CLASS_AND_SUBSET = re.compile(r"(.+?)(?:_(train(?:ing)?|val(?:id|idation)?|test(?:ing)?))?", re.I)
-_CLASS_FILE_COLUMNS = ["video", "start", "end"]
-_INSTANCE_ROLES = ("start", "end", "label")
-
-
-def parse_delimited(path: Path, text: str, dialect: Dialect) -> Parsed:
-    try:
-        sheet = parse_sheet(path, text, dialect, _CLASS_FILE_COLUMNS, KNOWN_HEADINGS)
-    except NoTableError:
-        if export := elan.without_header(path, text, dialect):
-            return parse_export(export, dialect)
-        raise
-    if export := table_export(sheet, dialect):
-        return parse_export(export, dialect)
-    thumos_name = CLASS_FILE.fullmatch(path.name)
-    if sheet.header == _CLASS_FILE_COLUMNS and not thumos_name:
-        if path.suffix.lower() == ".txt" and subset_role(path.stem) not in SUBSET_ROLES:
-            return _class_file(Table(sheet, structs.replace(dialect, columns={})))
-        if not text.strip():
-            raise NoTableError(f"{path}: is empty.")
-    table = Table(sheet, dialect)
-    label = thumos_name[1] if thumos_name and "label" not in table.columns else None
-    one_class = bool(thumos_name) or dialect.columns.get("label") == FILE_NAME
-    parsed = _parsed(table, label)._replace(one_class=one_class)
-    if "label" in table.given:
-        # EPIC-Kitchens names the ids of `verb_class` in EPIC_100_verb_classes.csv.
-        stem = re.sub(r"\W", "?", table.heading("label"))
-        return parsed._replace(class_list=f"*{stem}es.*")
-    return parsed
+_OF_AN_INSTANCE = {"start", "end", "length", "range", "label"}
+_OF_A_VIDEO = {"subset", "duration", "fps", "feature_frames"}
 
 
 def parse_export(export: Export, dialect: Dialect) -> Parsed:
     """The user's columns outrank those that the export is known to have."""
     own = {r: name for r, name in dialect.columns.items() if r != "label" or export.tier is None}
-    known = structs.replace(dialect, columns=export.columns | own)
-    table = Table(export.sheet, structs.replace(known, time_unit=export.unit or known.time_unit))
-    return _parsed(table)._replace(class_list=export.class_list, tier=export.tier)
+    columns, unit = export.columns | own, export.unit or dialect.time_unit
+    parsed = parse_table(export.sheet, structs.replace(dialect, columns=columns, time_unit=unit))
+    parsed.left_out.update(export.left_out)
+    parsed.class_list, parsed.tier = export.class_list or parsed.class_list, export.tier
+    return parsed
 
 
-def _class_file(table: Table) -> Parsed:
-    """As MultiTHUMOS has them. The subset may be in the name of the file, folder or video."""
-    label, named = _CLASS_AND_SUBSET.fullmatch(table.path.stem).groups()  # type: ignore[union-attr]
-    subset = subset_role(named or table.path.parent.name)
-    parsed = _parsed(table, label)
-    facts = CARDS["thumos14"].videos
-    assert facts
-    videos = [
-        video._replace(subset=subset if subset in SUBSET_ROLES else facts.subset_of(video.id))
-        for video in parsed.videos
-    ]
-    videos = [v.completed(facts) if facts.subset_of(v.id) else v for v in videos]
-    return parsed._replace(videos=videos, one_class=True)
+def _dialect_for_videos(sheet: Sheet, dialect: Dialect) -> Dialect | None:
+    """If the rows are about whole videos: the dialect, without what it says about instances."""
+    header, roles = sheet.header, set(candidates(sheet.header))
+    by_heading = {
+        role: name
+        for role, name in dialect.columns.items()
+        if not str(name).isdecimal() and find_column(header, name) is not None
+    }
+    roles |= set(by_heading)
+    if roles & (_OF_AN_INSTANCE - {"range"}) or "video" not in roles or not roles & _OF_A_VIDEO:
+        return None
+    start = find_column(header, dialect.columns.get("start") or dialect.columns.get("range") or "")
+    if start is not None and role_of(header[start]) not in ("video", *_OF_A_VIDEO):
+        return None
+    facts = structs.replace(dialect, columns=by_heading)
+    # Several different rows for one video are instances, under headings that are not known.
+    rows = sheet.cells.drop_duplicates()
+    named = [at for at, heading in enumerate(header) if role_of(heading)]
+    is_repeated = rows.duplicated(named or None).any() and len(header) - len(named) > 1
+    return None if is_repeated else facts
 
 
-def _parsed(table: Table, label: str | None = None) -> Parsed:
-    """`label` is that of every row, in a file without the column."""
+def parse_table(sheet: Sheet, dialect: Dialect, label: str | None = None) -> Parsed:
+    """`label` is that of every row, if the table has no such column."""
+    about_videos = _dialect_for_videos(sheet, dialect)
+    table = Table(sheet, about_videos or dialect)
     if "score" in table.columns and "subset" not in table.columns and not table.given:
         raise UserError(
             f"{table.path}: has scores, like a prediction file. If it is the truth, remove them."
         )
-    about_videos = "video" in table.columns and table.columns.keys().isdisjoint(_INSTANCE_ROLES)
-    table.require("video", *(() if about_videos else _INSTANCE_ROLES[: 2 if label else 3]))
+    label = None if "label" in table.columns or dialect.columns.get("label") == FILE_NAME else label
+    if not about_videos:
+        table.require("video", "start", "end", *(() if label else ("label",)))
     ids = [canonical_id(name) for name in table.texts("video")]
     instances: dict[str, list[Instance]] = {video_id: [] for video_id in ids}
     fps, frames = table.numbers("fps", optional=True), np.full(len(table), np.nan)
-    if about_videos and table.columns.keys() & {"fps", "feature_frames"}:
+    if "feature_frames" in table.columns or (about_videos and "fps" in table.columns):
         frames = table.numbers("frames", optional=True)
     durations, duration_unit = (
         table.numbers("duration", optional=True),
@@ -98,7 +80,8 @@ def _parsed(table: Table, label: str | None = None) -> Parsed:
         durations = frames / np.where(fps > 0, fps, np.nan)
     if not about_videos:
         starts, ends = table.times(optional=True)
-        if "duration" not in table.given and _are_lengths(durations, starts, ends):
+        is_stated = "duration" in table.given or "video" in word_of(table.heading("duration"))
+        if not is_stated and _are_lengths(durations, starts, ends):
             durations[:] = np.nan
         labels = [label] * len(table) if label else table.texts("label", optional=True)
         for row, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
@@ -127,7 +110,12 @@ def _parsed(table: Table, label: str | None = None) -> Parsed:
     ]
     if about_videos:
         return Parsed(videos, "seconds", duration_unit or "seconds", roles=table.given)
-    return Parsed(videos, table.time_unit, duration_unit, roles=table.given)
+    parsed = Parsed(videos, table.time_unit, duration_unit, roles=table.given)
+    parsed.left_out["row of totals"] = table.total_rows
+    # EPIC-Kitchens names the ids of `verb_class` in EPIC_100_verb_classes.csv.
+    stem = re.sub(r"\W", "?", table.heading("label"))
+    parsed.class_list = f"*{stem}es.*" if "label" in table.given else "class_list.txt"
+    return parsed
 
 
 def _refuse_double_coding(
