@@ -1,15 +1,18 @@
 """The interface between the harness and a method."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 from numpy.typing import ArrayLike, NDArray
 
+from fpad_bench.methods.training_table import TrainingTable, as_numbers
 from fpad_bench.protocol.views import Clip, Task, TrainingSet
 
 State = Mapping[str, NDArray]
+LogListener = Callable[[int, Mapping[str, float]], None]
 
 
 class MethodSettings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -19,8 +22,9 @@ class MethodSettings(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 class Setup(NamedTuple):
     """What a method runs on: features of `feature_width`, or raw video through `backbone`.
 
-    Training may keep its progress at `checkpoint`. What it writes to `log`, a CSV file, is copied
-    beside the result. At `partial`, `detect` may keep the parts of an unfinished answer.
+    Training may keep its progress at `checkpoint`. `Method.log` writes to `log`, a CSV file that is
+    saved with the result, and tells `on_log`. At `partial`, `detect` may keep the parts of an
+    unfinished answer.
     """
 
     wanted_device: str = "cpu"
@@ -29,6 +33,7 @@ class Setup(NamedTuple):
     checkpoint: Path | None = None
     log: Path | None = None
     partial: Path | None = None
+    on_log: LogListener | None = None
 
     @property
     def device(self) -> str:
@@ -59,6 +64,7 @@ class Cost(NamedTuple):
 class Declaration(NamedTuple):
     """What a result says of a method with given settings. See `Method` for the first two.
 
+    A class with `uses_text` gets the names on a track without supports, whatever this says.
     A method that wraps the user's own model gives its `name` and `revision`, which the entry then
     takes. `proposals` is a file from outside the harness, which makes the result self-reported.
     """
@@ -126,11 +132,26 @@ class Method:
 
     @classmethod
     def declare(cls, settings: Any) -> Declaration:
-        """Override it if a setting decides whether names are used, or which weights."""
+        """Override it if a setting decides whether names are used, or which weights.
+
+        It is called before any data is read, so it may also refuse the settings.
+        """
         return Declaration(cls.uses_text, cls.pretrained_on)
 
     def train(self, data: TrainingSet) -> None:
         """Learn from the base classes, with all randomness from `data.seed`."""
+
+    def log(self, step: int, **values: Any) -> None:
+        """Record named numbers of a training step, as in `self.log(step, loss=loss)`."""
+        step, numbers = as_numbers(step, values)
+        if self._training_table:
+            self._training_table.add(step, numbers)
+        if self.setup.on_log:
+            self.setup.on_log(step, numbers)
+
+    @cached_property
+    def _training_table(self) -> TrainingTable | None:
+        return TrainingTable(self.setup.log) if self.setup.log else None
 
     def state(self) -> State | None:
         """All that `train` learned, as named arrays. Without it, every run trains anew."""
@@ -165,6 +186,9 @@ class Method:
         if type(self).detect_batch is Method.detect_batch:
             raise NotImplementedError
         return self.detect_batch([task])[0]
+
+    def interrupt(self) -> None:
+        """The user has stopped a test with `episodes_at_once`: let running `detect`s end soon."""
 
     def detect_batch(self, tasks: Sequence[Task]) -> Sequence[ArrayLike | Answer]:
         """In place of `detect`: one answer for each task, which no other task may affect."""

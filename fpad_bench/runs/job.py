@@ -18,10 +18,9 @@ from fpad_bench.methods.method import Declaration, Method, MethodSettings
 from fpad_bench.methods.registry import BUILT_IN, WRAPPERS, find_method
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.protocol.leakage import leakage_of
-from fpad_bench.protocol.sources.video import VideoSource
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.protocol.views import Features
-from fpad_bench.results.result import MethodInfo, lineage_of
+from fpad_bench.results.result import FRAMES, MethodInfo, lineage_of
 from fpad_bench.runs.benchmark import Benchmark, Opened, open_benchmark
 from fpad_bench.runs.inputs import InputChoice
 from fpad_bench.runs.saving import Submission, versions
@@ -64,7 +63,8 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     zero_shot = find_track(spec.track).is_zero_shot
     settings = _settings(spec, method, spec.settings)
     declared = method.declare(settings)
-    if zero_shot and not (method.zero_shot or declared.uses_text):
+    gets_names = declared.uses_text or (zero_shot and method.uses_text)
+    if zero_shot and not (method.zero_shot or gets_names):
         raise UserError(
             f"{name} needs supports, and the {spec.track} track gives only class names. "
             "A method says that it can do without by `zero_shot = True` or `uses_text = True`."
@@ -84,7 +84,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     maps_text = zero_shot and method.zero_shot and bool(method.inputs)
     base_text, novel_text = (
         ClassText(
-            list(names) if declared.uses_text else None,
+            list(names) if gets_names else None,
             inputs.class_vectors(names) if maps_text else None,
         )
         for names in (split.base, episodes.classes)
@@ -102,7 +102,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         changed_settings={key: values[key] for key in values if values[key] != config.get(key)},
         code_hash=sources.key,
         repeatable=method.repeatable,
-        uses_text=declared.uses_text or (zero_shot and bool(method.inputs)),
+        uses_text=gets_names or (zero_shot and bool(method.inputs)),
         pretrained_on=own_lineage,
     )
 
@@ -131,7 +131,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         inputs_hash=digest([model_id, inputs.source.digest(episodes.videos), novel_text.digest()]),
     )
     # On features, a built-in method answers in less time than keeping its answers is worth.
-    is_quick = built_in and not isinstance(inputs.source, VideoSource)
+    is_quick = built_in and not spec.backbone and inputs.features != FRAMES
     answers_path = None
     if sources.is_recognisable and not is_quick and (not trains or keeps_model(method)):
         asked = digest([values, novel_text.digest(), spec.track, spec.shot_count])

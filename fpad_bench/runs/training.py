@@ -15,7 +15,8 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_bytes
 from fpad_bench.common.locations import cache_root
 from fpad_bench.common.progress import note
-from fpad_bench.methods.method import Method, Setup, State
+from fpad_bench.methods.method import LogListener, Method, Setup, State
+from fpad_bench.methods.training_table import read_rows
 from fpad_bench.protocol.training_set import training_videos
 from fpad_bench.protocol.views import Clip, TrainingSet
 from fpad_bench.runs.job import Job, answers_folder, keeps_model
@@ -31,7 +32,7 @@ class Trained(NamedTuple):
     log: bytes = b""
 
 
-def untrained_method(job: Job) -> Method:
+def untrained_method(job: Job, on_log: LogListener | None = None) -> Method:
     features, spec, model = job.benchmark.inputs.features, job.spec, _model_path(job)
     setup = Setup(
         wanted_device=spec.device,
@@ -40,12 +41,13 @@ def untrained_method(job: Job) -> Method:
         checkpoint=model.with_suffix(".checkpoint"),
         log=model.with_suffix(".csv"),
         partial=job.answers_path and job.answers_path.with_suffix(".partial"),
+        on_log=on_log,
     )
     return job.method(job.settings, setup)
 
 
-def trained_method(job: Job, retrain: bool = False) -> Trained:
-    method, path = untrained_method(job), _model_path(job)
+def trained_method(job: Job, retrain: bool = False, on_log: LogListener | None = None) -> Trained:
+    method, path = untrained_method(job, on_log), _model_path(job)
     if job.method.train is Method.train:
         return Trained(method)
 
@@ -61,6 +63,9 @@ def trained_method(job: Job, retrain: bool = False) -> Trained:
         reused = state is not None
         if state is not None:
             note("Reusing the model that the same code and data trained; --retrain trains it anew.")
+            if on_log and log.is_file():
+                for step, row in read_rows(log).items():
+                    on_log(step, {name: float(cell) for name, cell in row.items()})
         else:
             shutil.rmtree(answers_folder(job.model_id), ignore_errors=True)
             method.train(training_set(job))
