@@ -104,6 +104,7 @@ class RunSpec(EpisodeChoice):
     supports: str | Path | None = _option(str, "a folder of UCF101 clips to take supports from")
     device: str = _option(str, "auto (default), cpu, cuda or cuda:N", "auto")
     max_calls: int | None = _option(int, "stop before the method makes more calls than this")
+    tensorboard: str | Path | None = _option(str, "a folder for TensorBoard's curves of training")
 
 
 def options_of(spec: type[EpisodeChoice]) -> dict[str, Mapping[str, Any]]:

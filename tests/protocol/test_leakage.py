@@ -234,7 +234,7 @@ from fpad_bench.splits.split import load_split, split_names
 assert len(vocabulary_names()) == 14 and "paper_11_9" in split_names("thumos14")
 assert "numpy" not in sys.modules
 from fpad_bench.protocol.leakage import leakage_of
-for dataset in ("thumos14", "activitynet12", "activitynet13"):
+for dataset in ("thumos14", "multithumos", "activitynet12", "activitynet13"):
     leakage_of(load_split(dataset, "randomSplit1"), [*vocabulary_names(), "web"])
 assert "nltk" not in sys.modules
 """
