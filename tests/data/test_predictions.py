@@ -103,3 +103,19 @@ def test_numbers_keep_every_digit(read):
     values = (np.random.default_rng(0).random(2000) * 100).tolist()
     rows = read(HEADER + "".join(f"a,0,{value},x,1\n" for value in values))
     assert [row[2] for row in rows] == values
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"results": {"a": [{"segment": [1, 2], "score": 0.5}], "b": []}}',
+        '{"a": [{"segment": [1, 2], "score": 0.5, "label": "x"}], "b": []}',
+        "video,start,end,score\na,1,2,0.5\nb",
+        HEADER + "a,1,2,x,0.5\nb,,,,",
+    ],
+)
+def test_proposals_need_no_label(tmp_path, text):
+    (tmp_path / "p.txt").write_text(text)
+    found = read_predictions(tmp_path / "p.txt", labelled=False)
+    assert (found.video_names, found.label_names) == (["a", "b"], [""])
+    assert (found.label.tolist(), found.end.tolist(), found.score.tolist()) == ([0], [2], [0.5])

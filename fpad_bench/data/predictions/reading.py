@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec import Raw, Struct
@@ -40,6 +41,10 @@ class _Detection(Struct, gc=False):
     score: float
 
 
+class _Proposal(_Detection, kw_only=True, gc=False):
+    label: str | int = ""
+
+
 class _File(Struct):
     results: dict[str, Raw]
 
@@ -48,22 +53,24 @@ def read_predictions(
     path: str | Path,
     dialect: Dialect = PLAIN,
     rates_of: Callable[[list[str]], Sequence[float | None]] | None = None,
+    labelled: bool = True,
 ) -> Detections:
     """Names are as the file writes them, as sorted text; nothing is matched to any truth.
 
     `rates_of` gives the videos' frame rates, for times in frames if the dialect has no rate.
+    Unless `labelled`, the rows are proposals: they need no label, and each gets "".
     """
     path = Path(path)
     refuse_workbook(path)
     text = read_text(path, json_input.MAX_TEXT_BYTES)
     is_json = json_input.is_json(path, text)
     unit: str | None = dialect.time_unit
-    if is_json and not dialect.columns and (plain := _plain_json(path, text)):
+    if is_json and not dialect.columns and (plain := _plain_json(path, text, labelled)):
         found, place = plain
     else:
         sheet = _json_sheet(path, text) if is_json else _text_sheet(path, text, dialect)
         table = Table(sheet, dialect, predictions=True)
-        found = _from_table(table)
+        found = _from_table(table, labelled)
         place, unit = table.sheet.place, table.time_unit
     finite = np.isfinite(found.start) & np.isfinite(found.end) & np.isfinite(found.score)
     faulty = np.flatnonzero(~finite | (found.end < found.start))
@@ -114,7 +121,7 @@ def _text_sheet(path: Path, text: str, dialect: Dialect) -> Sheet:
     return parse_sheet(path, text, dialect, _THUMOS14_COLUMNS, numeric=("start", "end", "score"))
 
 
-def _from_table(table: Table) -> Detections:
+def _from_table(table: Table, labelled: bool) -> Detections:
     """Leaves only the rows of detections in the table."""
     # Without a header, videos above the first detection look like titles.
     above = () if table.sheet.has_header else (line.strip(" \t,;|") for line in table.sheet.titles)
@@ -123,19 +130,19 @@ def _from_table(table: Table) -> Detections:
         answered += table.texts("video")
         table.keep(np.zeros(len(table), bool))
     else:
-        table.require(*_THUMOS14_COLUMNS)
+        table.require(*(role for role in _THUMOS14_COLUMNS if labelled or role != "label"))
     videos, alone = table.texts("video"), table.rows_of_a_video_alone()
     video_names, video = _numbered([*videos, *answered])
     video = video[: len(videos)]
     if alone.any():
         table.keep(~alone)
-    label_names, label = _numbered(table.texts("label"))
+    label_names, label = _numbered(table.texts("label") if labelled else [""] * len(table))
     start, end = table.times()
     score = table.numbers("score")
     return Detections(video_names, label_names, video[~alone], label, start, end, score)
 
 
-def _plain_json(path: Path, text: str) -> tuple[Detections, Place] | None:
+def _plain_json(path: Path, text: str, labelled: bool) -> tuple[Detections, Place] | None:
     """What the rows of ActivityNet's layout would give, quickly. None if there is any doubt.
 
     It takes a video at a time, so that millions of detections are never all objects at once.
@@ -147,8 +154,9 @@ def _plain_json(path: Path, text: str) -> tuple[Detections, Place] | None:
     keys, sizes = [], []
     starts, ends, scores, codes = array("d"), array("d"), array("d"), array("q")
     labels: defaultdict[str | int, int] = defaultdict(count().__next__)
+    shape: Any = list[_Detection] if labelled else list[_Proposal]
     for key, content in results.items():
-        if (rows := json_input.decode_quickly(content, list[_Detection])) is None:
+        if (rows := json_input.decode_quickly(content, shape)) is None:
             return None
         keys.append(key)
         sizes.append(len(rows))
@@ -165,7 +173,7 @@ def _plain_json(path: Path, text: str) -> tuple[Detections, Place] | None:
         return f"{path}, video {keys[entry]}, segment {row - sum(sizes[:entry]) + 1}"
 
     video_names, video = _numbered(keys)
-    label_names, label = _numbered(list(labels))
+    label_names, label = _numbered([each if labelled else "" for each in labels])
     columns = map(np.asarray, (starts, ends, scores))
     video, label = video.repeat(np.array(sizes, np.int64)), label[np.asarray(codes)]
     return Detections(video_names, label_names, video, label, *columns), place

@@ -244,7 +244,8 @@ class Table:
 
     def _split_ranges(self) -> None:
         """A column that holds both times becomes two, where there are no others."""
-        is_meant = "label" in self.columns and self.columns.keys().isdisjoint(("start", "end"))
+        roles = self.columns.keys()
+        is_meant = roles & {"label", "score"} and roles.isdisjoint(("start", "end"))
         if "range" not in self.columns or not (is_meant or "range" in self.given):
             return
         sheet, heading, cells = self.sheet, self.heading("range"), self._cells("range")
