@@ -20,7 +20,7 @@ from fpad_bench.retrieval.contrasts import contrasts_of, map_replicates
 from fpad_bench.retrieval.embedding import embed_files
 from fpad_bench.retrieval.folder import check_out, write_measurement
 from fpad_bench.retrieval.items import Items, folder_items, instance_items, instance_vectors
-from fpad_bench.retrieval.scoring import members, retrieval_ap
+from fpad_bench.retrieval.scoring import members, queries_of, retrieval_ap
 from fpad_bench.retrieval.seen import ClassList, declared_seen, seen_in_lineage
 from fpad_bench.retrieval.summary import notes_on, summary_of
 
@@ -116,6 +116,8 @@ def measure_leakage(
     classes, scored = list(of_class), _scored_classes(items, of_class)
     lists = {name: declared_seen(own, classes) for name, own in _by_name(seen, named).items()}
     judge = partial(seen_in_lineage, classes=classes, review=review, dataset=dataset, root=data)
+    queries = queries_of(scored, items.keys)
+    asking = np.concatenate(list(queries.values()))
 
     scores, item_aps = [], []
     for name, one in zip(named, inputs.embedded, strict=True):
@@ -125,7 +127,7 @@ def measure_leakage(
         if name in declared:
             lineage = declared_lineage(lineage, declared[name])
         own = lists.get(name) or judge(lineage, folder=one.folder)
-        item_aps.append(ap := retrieval_ap(one.vectors, items))
+        item_aps.append(ap := retrieval_ap(one.vectors, items, asking))
         scores.append(
             BackboneScores(
                 name=name,
@@ -135,13 +137,15 @@ def measure_leakage(
                 pretrained_on=[each if isinstance(each, str) else each.name for each in lineage],
                 seen=own.classes and [label for label in own.classes if label in scored],
                 seen_by=own.by,
-                ap={label: round(float(ap[at].mean()), _DECIMALS) for label, at in scored.items()},
+                ap={label: round(float(ap[at].mean()), _DECIMALS) for label, at in queries.items()},
             )
         )
     sources = len({items.sources[item] for own in scored.values() for item in own})
-    replicates = map_replicates(item_aps, scored, items.sources)
+    replicates = map_replicates(item_aps, queries, items.sources)
     contrasts = contrasts_of(scores, replicates, sources, shuffles)
     notes = [*inputs.notes, *notes_on(scores, contrasts)]
+    if len(asking) < sum(map(len, scored.values())):
+        notes.append(f"A sample of {len(asking):,} items served as queries. Each ranked all items.")
     if lone := [name for name in classes if name not in scored]:
         notes.append(f"Not scored, as all their items are from one video: {examples(lone)}.")
     measurement = LeakageMeasurement(

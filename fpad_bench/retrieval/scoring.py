@@ -1,17 +1,29 @@
 """How well each item retrieves the others of its class, in memory that grows only linearly."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
+from fpad_bench.common.hashing import name_keys
 from fpad_bench.common.progress import with_progress
 from fpad_bench.data.features.rows import Values
-from fpad_bench.metrics.segments import Floats
+from fpad_bench.metrics.segments import Floats, Indices
 from fpad_bench.retrieval.items import Items
 
 _BLOCK_VALUES = 1 << 24
+_ENOUGH_QUERIES, _ENOUGH_OF_A_CLASS = 10_000, 25
 
 
-def retrieval_ap(vectors: Values, items: Items) -> Floats:
-    """Each item's AP over the items of other sources; NaN if none of those has its class.
+def queries_of(of_class: Mapping[str, Indices], keys: list[str]) -> dict[str, Indices]:
+    """Every item, or on a large input a fixed sample of each class, so that time grows linearly."""
+    if sum(map(len, of_class.values())) <= _ENOUGH_QUERIES:
+        return dict(of_class)
+    most, draws = max(_ENOUGH_QUERIES // len(of_class), _ENOUGH_OF_A_CLASS), name_keys(keys)
+    return {name: own[np.argsort(draws[own])[:most]] for name, own in of_class.items()}
+
+
+def retrieval_ap(vectors: Values, items: Items, queries: Indices) -> Floats:
+    """Each item's AP over the items of other sources; NaN if it is no query or can find nothing.
 
     Items are ranked by cosine, after the mean of all is removed. Tied items all get the last of
     their places, so that the order of the files cannot help.
@@ -21,8 +33,9 @@ def retrieval_ap(vectors: Values, items: Items) -> Floats:
     of_class, of_source = members(items.labels), members(items.sources)
     count, block = len(unit), max(_BLOCK_VALUES // len(unit), 1)
     ap = np.full(count, np.nan)
-    for first in with_progress(range(0, count, block), "Retrieving"):
-        for item, cosines in enumerate(unit[first : first + block] @ unit.T, first):
+    for first in with_progress(range(0, len(queries), block), "Retrieving"):
+        asking = queries[first : first + block]
+        for item, cosines in zip(asking, unit[asking] @ unit.T, strict=True):
             cosines[of_source[items.sources[item]]] = -np.inf
             hits = cosines[of_class[items.labels[item]]]
             hits = np.sort(hits[hits > -np.inf])
@@ -33,7 +46,7 @@ def retrieval_ap(vectors: Values, items: Items) -> Floats:
     return ap
 
 
-def members(names: list[str]) -> dict[str, np.ndarray]:
+def members(names: list[str]) -> dict[str, Indices]:
     """The places at which each name stands, by sorted name."""
     unique, inverse, counts = np.unique(names, return_inverse=True, return_counts=True)
     places = np.split(np.argsort(inverse, kind="stable"), np.cumsum(counts)[:-1])

@@ -5,7 +5,11 @@ import pytest
 
 from fpad_bench.retrieval import scoring
 from fpad_bench.retrieval.items import Items
-from fpad_bench.retrieval.scoring import retrieval_ap
+from fpad_bench.retrieval.scoring import members, queries_of
+
+
+def retrieval_ap(vectors, items):
+    return scoring.retrieval_ap(vectors, items, np.arange(len(vectors)))
 
 
 def plain_ap(vectors, labels, sources, query):
@@ -48,3 +52,15 @@ def test_memory_holds_no_matrix_of_all_pairs(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < count**2 / 2
+
+
+def test_a_large_input_asks_a_sample_of_each_class_whatever_the_order():
+    def asked(keys):
+        queries = queries_of(members([key[0] for key in keys]), keys)
+        return {name: {keys[item] for item in own} for name, own in queries.items()}
+
+    keys = [f"a{n}" for n in range(9990)] + [f"b{n}" for n in range(10)]
+    assert [len(own) for own in asked(keys).values()] == [9990, 10]
+    keys.append("b10")
+    assert [len(own) for own in asked(keys).values()] == [5000, 11]
+    assert asked(keys[::-1]) == asked(keys)
