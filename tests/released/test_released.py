@@ -1,4 +1,7 @@
-"""The files in this folder were written by commit 1ef7db5, and must open in every later release."""
+"""Files that must open in every later release.
+
+Release 0.1 (commit 1ef7db5) wrote those in this folder, and 0.2 (commit c779923) those in `0.2`.
+"""
 
 import json
 import shutil
@@ -17,7 +20,11 @@ from tests.released.inputs import best_detections
 from tests.tiny import CLASSES
 
 HERE = Path(__file__).parent
-DETECTIONS = json.loads((HERE / "detections.json").read_text())
+DETECTIONS = {
+    f"{folder}/{name}": rows
+    for folder in (".", "0.2")
+    for name, rows in json.loads((HERE / folder / "detections.json").read_text()).items()
+}
 
 
 @pytest.fixture
@@ -69,7 +76,7 @@ def test_a_backbone_keeps_its_weights_and_lineage():
 @pytest.mark.parametrize("name", DETECTIONS)
 def test_a_saved_model_detects_what_it_did(name):
     method, card = read_model(HERE / name, "cpu")
-    assert card.method != "fpad"
+    assert card.method != "fpad" or card.format_version > 1
     found = best_detections(method, card.feature_width)
     assert np.array(found) == pytest.approx(np.array(DETECTIONS[name]), abs=2e-3)
 
