@@ -114,6 +114,25 @@ def test_a_stopped_training_ends_as_an_unbroken_one(damage, train, tmp_path, mon
     assert not path.exists()
 
 
+def test_a_full_disk_costs_the_checkpoint_and_the_log_but_not_the_training(
+    train, tmp_path, monkeypatch, capsys
+):
+    resource = pytest.importorskip("resource")
+    weights, _ = train("full")
+    monkeypatch.setattr(checkpoint, "SAVE_EVERY_SECONDS", 0)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200, limits[1]))
+    try:
+        again, log = train("full")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    np.testing.assert_equal(again, weights)
+    notes = capsys.readouterr().err
+    assert "cannot be resumed from step 10" in notes and notes.count("its log ends here") == 1
+    assert 1 < len(log.splitlines()) < 11
+    assert [path.name for path in tmp_path.iterdir()] == ["full.log"]
+
+
 def test_training_is_the_same_with_any_number_of_decoders(train, monkeypatch):
     alone = train("alone")
     monkeypatch.setenv("FPAD_BENCH_DECODERS", "3")

@@ -1,6 +1,7 @@
 """Training's progress on disk, so that a long run resumes exactly where it was stopped."""
 
 import copy
+import io
 import time
 import zipfile
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from fpad_bench.common.files import atomic_path
+from fpad_bench.common.files import write_bytes
 from fpad_bench.common.progress import note
 from fpad_bench.methods.parts.training_log import TrainingLog
 
@@ -51,8 +52,13 @@ class Checkpoint:
         if not self.path or time.monotonic() - self._saved < SAVE_EVERY_SECONDS:
             return
         self.log.flush()
-        with atomic_path(self.path) as scratch, scratch.open("wb") as file:
-            torch.save(self._state(done), file)
+        # Given a file, torch.save would turn a full disk's OSError into a RuntimeError.
+        content = io.BytesIO()
+        torch.save(self._state(done), content)
+        try:
+            write_bytes(self.path, content.getvalue())
+        except OSError as error:  # A full cache must not cost the training.
+            note(f"Training goes on, but cannot be resumed from step {done:,}: {error}")
         self._saved = time.monotonic()
 
     def discard(self) -> None:

@@ -13,6 +13,7 @@ from torch import Tensor
 from fpad_bench.backbones.devices import Download
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_bytes
+from fpad_bench.common.progress import note
 
 _MOST_ROWS = 1000
 _WRITE_EVERY_SECONDS = 10
@@ -75,4 +76,8 @@ class TrainingLog:
         for index, row in enumerate(self.rows):
             means = {name: f"{total / count:.5g}" for name, (total, count) in row.items()}
             writer.writerow({"step": index * self._steps_per_row + row["loss"][1], **means})
-        write_bytes(self._path, text.getvalue().encode())
+        try:
+            write_bytes(self._path, text.getvalue().encode())
+        except OSError as error:  # A full cache must not cost the training.
+            note(f"Training goes on, but its log ends here: {error}")
+            self._path = None
