@@ -109,6 +109,12 @@ def test_the_four_losses_of_equation_4(name, feature_length):
     assert list(method.losses(batch(), 0)) == ["first_stage", "second_stage"]
 
 
+def test_padding_does_not_count_in_the_adaptation_loss():
+    proposals = torch.tensor([[[4.0, 0], [2, 8]], [[3, 4], [90, 90]]])
+    real = torch.tensor([[True, True], [True, False]])
+    assert losses.adaptation_loss(proposals, real, torch.zeros(2, 1, 2)) == pytest.approx(5)
+
+
 # Stage 1 moves each anchor on by a cell, and stage 2 doubles its length.
 REGRESSING = {"first": (log(3), 1 / 3, 0), "second": (0, 0, log(2) / 0.2)}
 REGRESSED = [(0, 4.5), (0, 5.5), (0.5, 6.5), (1.5, 7.5), (2.5, 8), (3.5, 8), (5, 8), (6.5, 8)]

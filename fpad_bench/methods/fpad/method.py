@@ -23,6 +23,7 @@ class FPAD(TwoStage):
     citation = CITATION
     reproduction = True
     training_files = ()
+    feature_trunk = FeatureEncoder
     Settings = FPADSettings
     test_settings = TEST_SETTINGS
 
@@ -31,9 +32,3 @@ class FPAD(TwoStage):
         settings = self.settings
         anchors = tuple(one for one in settings.anchors if one <= settings.buffer_cells - 1)
         return Heads(trunk, replace(settings, anchors=anchors), trunk.embedding_width)
-
-    def _trunk(self) -> Trunk:
-        if self.setup.backbone:
-            return super()._trunk()
-        assert self.setup.feature_width is not None
-        return FeatureEncoder(self.setup.feature_width, self.settings)

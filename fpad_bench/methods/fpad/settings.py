@@ -1,5 +1,7 @@
 """F-PAD's settings. Lengths are cells of the trunk's map; docs/baselines.md explains each."""
 
+from typing import Literal
+
 from fpad_bench.methods.configs import Count, Lengths, Positive, Share, Weight
 from fpad_bench.methods.parts.learned_settings import LearnedSettings
 
@@ -29,10 +31,10 @@ class FPADSettings(TwoStageSettings, kw_only=True):
     #: Added to features in training, as a share of their length. It means nothing on video.
     noise: Weight
     shuffled_share: Share
+    #: The paper's method has none.
+    phases: Literal[0] = 0
 
     def __post_init__(self) -> None:
-        if self.phases:
-            raise ValueError("the paper's method has no `phases`; use the method fpad-plus")
         if min(self.anchors) > self.buffer_cells - 1:
             raise ValueError("no anchor fits in `buffer_cells`")
 

@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Dataset
 
 from fpad_bench.methods.parts.feature_reader import FeatureReader
-from fpad_bench.methods.parts.learned_settings import LearnedSettings
+from fpad_bench.methods.parts.learned_settings import TrainingSettings
 from fpad_bench.methods.parts.trunk import Reader
 from fpad_bench.protocol.views import Clip, TrainingSet, TrainingVideo
 
@@ -181,7 +181,7 @@ class TrainingEpisodes(Dataset[Batch]):
 
 
 def training_episodes(
-    data: TrainingSet, reader: Reader, settings: LearnedSettings
+    data: TrainingSet, reader: Reader, settings: TrainingSettings
 ) -> TrainingEpisodes:
     """One episode for each training step of a built-in method."""
     return TrainingEpisodes(

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from fpad_bench.methods.parts.batches import Batch, training_episodes
 from fpad_bench.methods.parts.feature_reader import FeatureReader, cell_seconds_for
 from fpad_bench.methods.parts.layers import DilatedStack, self_similarity
-from fpad_bench.methods.parts.learned_settings import LearnedSettings
+from fpad_bench.methods.parts.learned_settings import LearnedSettings, TrainingSettings
 from fpad_bench.methods.parts.phases import PhaseCues
 from fpad_bench.methods.parts.trunk import Buffer, Trunk
 from fpad_bench.methods.parts.whitening import reduction_of, whitening_of
@@ -33,7 +36,7 @@ class WhitenedTrunk(Trunk):
     whitening: Tensor
     cell: Tensor
 
-    def __init__(self, feature_width: int, settings: LearnedSettings) -> None:
+    def __init__(self, feature_width: int, settings: TrainingSettings) -> None:
         super().__init__()
         self.settings, self.feature_width = settings, feature_width
         self.width = width = min(feature_width, settings.most_width or feature_width)
@@ -69,6 +72,12 @@ class WhitenedTrunk(Trunk):
         self.whitening.copy_(whitening_of(rows, self.settings))
         return data._replace(videos=videos)
 
+    @contextmanager
+    def batches(
+        self, data: TrainingSet, steps: range, scratch: Path | None
+    ) -> Iterator[Iterator[Batch]]:
+        yield map(training_episodes(data, self.reader, self.settings).__getitem__, steps)
+
     def encoded_buffers(self, clip: Clip, cells: int) -> Iterator[tuple[list[Buffer], Tensor]]:
         return super().encoded_buffers(self.reader.compact(clip), cells)
 
@@ -82,6 +91,8 @@ class FeatureTrunk(WhitenedTrunk):
     Few base classes cannot teach an embedding from scratch, nor what an activity looks like. So the
     context map reads only cues that hold for any class: how the video changes, and its phases.
     """
+
+    settings: LearnedSettings
 
     def __init__(self, feature_width: int, settings: LearnedSettings) -> None:
         super().__init__(feature_width, settings)

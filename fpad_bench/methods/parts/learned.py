@@ -2,22 +2,20 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from fpad_bench.backbones.devices import pick_device, repeatable, seeded
-from fpad_bench.backbones.feeding import feed
 from fpad_bench.common.progress import with_progress
 from fpad_bench.methods.method import Method, Setup, State
-from fpad_bench.methods.parts.batches import Batch, training_episodes
+from fpad_bench.methods.parts.batches import Batch
 from fpad_bench.methods.parts.checkpoint import Checkpoint
-from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
+from fpad_bench.methods.parts.feature_trunk import FeatureTrunk, WhitenedTrunk
 from fpad_bench.methods.parts.training_log import TrainingLog
 from fpad_bench.methods.parts.trunk import Trunk
-from fpad_bench.methods.parts.video_reader import storing_supports
 from fpad_bench.methods.parts.video_trunk import VideoTrunk
 from fpad_bench.protocol.views import Clip, TrainingSet
 
@@ -29,6 +27,8 @@ class LearnedMethod(Method):
     """Fill in `build`, `losses`, `read_query`, `read_support` and `detect`."""
 
     inputs: ClassVar[tuple[str, ...]] = ("features", "video")
+    #: The trunk on precomputed features. On raw video, it is always C3D.
+    feature_trunk: ClassVar[type[WhitenedTrunk]] = FeatureTrunk
 
     def __init__(self, settings: Any, setup: Setup) -> None:
         super().__init__(settings, setup)
@@ -93,13 +93,9 @@ class LearnedMethod(Method):
             return self.read_support(clip)
 
     def encode_queries(self, clips: Sequence[Clip]) -> Iterator[Any]:
-        if not isinstance(self.trunk, VideoTrunk):
-            return map(self.encode_query, clips)
         return map(self.encode_query, self.trunk.queries_ahead(clips, self.settings.buffer_cells))
 
     def encode_supports(self, clips: Sequence[Clip]) -> Iterator[Any]:
-        if not isinstance(self.trunk, VideoTrunk):
-            return map(self.encode_support, clips)
         return map(self.encode_support, self.trunk.supports_ahead(clips))
 
     def example_cells(self, examples: Tensor) -> Tensor:
@@ -119,8 +115,7 @@ class LearnedMethod(Method):
         with seeded(seed):
             self.trunk = self._trunk()
             self.heads: Any = self.build(self.trunk)
-        is_small = not isinstance(self.trunk, VideoTrunk) or self.trunk.c3d.is_small
-        self.device = pick_device(self.setup.wanted_device, is_small)
+        self.device = pick_device(self.setup.wanted_device, self.trunk.is_small)
         self.network = nn.ModuleDict({"trunk": self.trunk, "heads": self.heads})
         self.network.to(self.device).eval()
 
@@ -128,26 +123,15 @@ class LearnedMethod(Method):
         if self.setup.backbone:
             return VideoTrunk(self.setup.backbone, self.settings)
         assert self.setup.feature_width is not None
-        return FeatureTrunk(self.setup.feature_width, self.settings)
+        return self.feature_trunk(self.setup.feature_width, self.settings)
 
-    @contextmanager
-    def _batches(self, data: TrainingSet, steps: range) -> Iterator[Iterator[Batch]]:
-        trunk, settings, checkpoint = self.trunk, self.settings, self.setup.checkpoint
-        if not isinstance(trunk, VideoTrunk):
-            yield map(training_episodes(data, trunk.reader, settings).__getitem__, steps)
-            return
-        # All steps count, so that a resumed training computes as an unbroken one does.
-        trunk.c3d.plan(settings.steps)
-        with storing_supports(data, checkpoint and checkpoint.with_suffix(".supports")) as stored:
-            episodes = training_episodes(stored, trunk.reader, settings)
-            with closing(feed(episodes.__getitem__, steps, self.device)) as batches:
-                yield batches
-        trunk.c3d.plan(0)
+    def _batches(self, data: TrainingSet, steps: range) -> AbstractContextManager[Iterator[Any]]:
+        checkpoint = self.setup.checkpoint
+        return self.trunk.batches(data, steps, checkpoint and checkpoint.with_suffix(".supports"))
 
     def _optimiser(self) -> torch.optim.Optimizer:
-        share = self.trunk.c3d.rate if isinstance(self.trunk, VideoTrunk) else 1
         parameters = [
-            {"params": self.trunk.parameters(), "share": share},
+            {"params": self.trunk.parameters(), "share": self.trunk.rate},
             {"params": self.heads.parameters(), "share": 1},
         ]
         decay = self.settings.weight_decay
@@ -164,7 +148,7 @@ class LearnedMethod(Method):
     @contextmanager
     def _computing(self) -> Iterator[None]:
         before = torch.get_num_threads()
-        # Beside a GPU, the other cores are the decoders'.
+        # With a GPU, the other cores are the decoders'.
         torch.set_num_threads(1 if self.device.type == "cuda" else self.trunk.threads or before)
         try:
             with repeatable(self.device):

@@ -7,8 +7,10 @@ from msgspec import Meta
 from fpad_bench.methods.configs import Count, Positive, Share, Weight, Whole
 from fpad_bench.methods.method import MethodSettings
 
+Phases = Annotated[int, Meta(ge=0, le=9)]
 
-class LearnedSettings(MethodSettings, kw_only=True):
+
+class TrainingSettings(MethodSettings, kw_only=True):
     steps: Count
     batch: Count
     buffer_cells: Count
@@ -22,10 +24,13 @@ class LearnedSettings(MethodSettings, kw_only=True):
     hidden: Count
     whitening: Share = 0
     whitening_floor: Weight = 0
-
-    # These shape the trunk over features, and mean nothing on video.
-    #: Wider features are reduced to this width; 0 keeps any width.
+    #: Wider features are reduced to this width; 0 keeps any width. It means nothing on video.
     most_width: Whole = 0
+
+
+class LearnedSettings(TrainingSettings, kw_only=True):
+    """These shape the layers of a trunk over features, and mean nothing on video."""
+
     embedding_scale: Weight = 0
-    phases: Annotated[int, Meta(ge=0, le=9)] = 0
+    phases: Phases = 0
     context_layers: Whole = 0

@@ -1,7 +1,10 @@
 """What stands under the learned methods' heads: features here, C3D on raw video."""
 
-from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -44,6 +47,10 @@ class Trunk(nn.Module):
     test_batch: int
     #: Sums depend on the thread count, so a trunk that gains little from threads fixes it.
     threads: int | None = None
+    #: Whether a GPU would be no quicker.
+    is_small = True
+    #: Its learning rate, as a share of the heads'.
+    rate = 1.0
 
     @property
     def cell_seconds(self) -> float:
@@ -57,6 +64,20 @@ class Trunk(nn.Module):
     def fit(self, data: TrainingSet) -> TrainingSet:
         """Take statistics from the base data, and give it back in the form to train on."""
         return data
+
+    def batches(
+        self, data: TrainingSet, steps: range, scratch: Path | None
+    ) -> AbstractContextManager[Iterator[Any]]:
+        """A `Batch` for each of these steps. The folder `scratch` may hold files meanwhile."""
+        raise NotImplementedError
+
+    def queries_ahead(self, clips: Sequence[Clip], cells: int) -> Iterator[Clip]:
+        """The same clips. While one goes through `encoded_buffers`, the next ones may be read."""
+        return iter(clips)
+
+    def supports_ahead(self, clips: Sequence[Clip]) -> Iterator[Clip]:
+        """The same, for `read_example`."""
+        return iter(clips)
 
     def read(
         self, clip: Clip, start: float, end: float, cells: int, rng: np.random.Generator | None
@@ -117,4 +138,4 @@ class Trunk(nn.Module):
 
     @property
     def device(self) -> torch.device:
-        return next(self.parameters()).device
+        return next(chain(self.parameters(), self.buffers())).device

@@ -3,8 +3,10 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,9 +16,10 @@ from fpad_bench.backbones.c3d import C3D, FRAMES_PER_CELL, pool_space
 from fpad_bench.backbones.catalogue import load_backbone
 from fpad_bench.backbones.feeding import feed, piece_frames
 from fpad_bench.common.progress import with_progress
+from fpad_bench.methods.parts.batches import Batch, training_episodes
 from fpad_bench.methods.parts.learned_settings import LearnedSettings
 from fpad_bench.methods.parts.trunk import Buffer, Trunk
-from fpad_bench.methods.parts.video_reader import VideoReader
+from fpad_bench.methods.parts.video_reader import VideoReader, storing_supports
 from fpad_bench.methods.parts.whitening import whitening_of
 from fpad_bench.protocol.views import Clip, TrainingSet
 
@@ -44,6 +47,7 @@ class VideoTrunk(Trunk):
         self.c3d = c3d
         self.context_channels = c3d.channels
         self.pooled_width, self.embedding_width = c3d.fc6.in_features, c3d.fc6.out_features
+        self.is_small, self.rate = c3d.is_small, c3d.rate
         self.threads = 1 if c3d.is_small else None
         for layer in list(c3d.convolutions.values())[: c3d.frozen]:
             layer.requires_grad_(False)
@@ -73,6 +77,18 @@ class VideoTrunk(Trunk):
         self.whitening.copy_(whitening * rows.norm() / (rows @ whitening).norm().clamp(min=1e-12))
         return data
 
+    @contextmanager
+    def batches(
+        self, data: TrainingSet, steps: range, scratch: Path | None
+    ) -> Iterator[Iterator[Batch]]:
+        # All steps count, so that a resumed training computes as an unbroken one does.
+        self.c3d.plan(self.settings.steps)
+        with storing_supports(data, scratch) as stored:
+            episodes = training_episodes(stored, self.reader, self.settings)
+            with closing(feed(episodes.__getitem__, steps, self.device)) as batches:
+                yield batches
+        self.c3d.plan(0)
+
     def read_example(self, clip: Clip, rng: np.random.Generator | None) -> Tensor:
         if rng is None and (ahead := self._read_ahead.pop(((clip, None),), None)):
             return next(ahead)
@@ -97,13 +113,11 @@ class VideoTrunk(Trunk):
             yield buffers[at : at + self.test_batch], torch.cat([*islice(maps, self.test_batch)])
 
     def queries_ahead(self, clips: Sequence[Clip], cells: int) -> Iterator[Clip]:
-        """The same clips. While one goes through `encoded_buffers`, the next ones are decoded."""
         full_chunks = sum(max(self.length(clip) // _CHUNK_CELLS - 1, 0) for clip in clips)
         self.c3d.plan(full_chunks, (1, (_CHUNK_CELLS + 2 * _MARGIN_CELLS) * FRAMES_PER_CELL))
         return self._ahead([self._pieces(clip, cells) for clip in clips])
 
     def supports_ahead(self, clips: Sequence[Clip]) -> Iterator[Clip]:
-        """The same, for `read_example`."""
         return self._ahead([((clip, None),) for clip in clips])
 
     def _ahead(self, by_clip: list[tuple[_Piece, ...]]) -> Iterator[Clip]:

@@ -5,14 +5,14 @@ import math
 import torch
 from torch import Tensor
 
-from fpad_bench.methods.parts.learned_settings import LearnedSettings
+from fpad_bench.methods.parts.learned_settings import TrainingSettings
 
 # The floor is a share of the variance that each of this many directions would have.
 _FLOOR_DIRECTIONS = 128
 _SPARE_AXES = 16
 
 
-def whitening_of(rows: Tensor, settings: LearnedSettings) -> Tensor:
+def whitening_of(rows: Tensor, settings: TrainingSettings) -> Tensor:
     """A matrix that evens out the directions, so that a few strong ones do not decide a cosine.
 
     Rows are not centred: the base mean is not the novel one.
