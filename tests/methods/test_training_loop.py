@@ -8,7 +8,7 @@ from torch import nn
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.video.frames import Framing
-from fpad_bench.methods.method import Setup
+from fpad_bench.methods.method import Method, Setup
 from fpad_bench.methods.parts import checkpoint, video_trunk
 from fpad_bench.methods.parts.learned import LearnedMethod
 from fpad_bench.methods.parts.training_log import TrainingLog
@@ -81,7 +81,7 @@ def test_the_log_holds_each_loss_and_the_learning_rate(train, tmp_path):
 
 
 def test_a_long_training_logs_means(tmp_path):
-    log = TrainingLog(tmp_path / "log.csv", 2002)
+    log = TrainingLog(Method(None, Setup(log=tmp_path / "log.csv")).log, 2002)
     for step in range(2002):
         log.add(step, 0.5, {"only": torch.tensor(float(step))})
     log.flush()
@@ -90,7 +90,7 @@ def test_a_long_training_logs_means(tmp_path):
 
 
 def test_a_loss_that_is_not_finite_is_named():
-    log = TrainingLog(None, 9)
+    log = TrainingLog(Method(None, Setup()).log, 9)
     log.add(0, 0.5, {"fine": torch.tensor(1.0)})
     with pytest.raises(UserError, match=r"turned nan at step 2 \(odd\)"):
         log.add(1, 0.5, {"fine": torch.tensor(1.0), "odd": torch.tensor(np.nan)})

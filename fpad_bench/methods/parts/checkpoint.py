@@ -79,7 +79,7 @@ class Checkpoint:
     def _restore(self, state: dict[str, Any]) -> int:
         self.network.load_state_dict(state["network"])
         self.optimiser.load_state_dict(state["optimiser"])
-        self.log.rows = state["log"]
+        self.log.restore(state["log"])
         torch.set_rng_state(state["random"])
         if self._device.type == "cuda" and state["gpu_random"] is not None:
             torch.cuda.set_rng_state(state["gpu_random"], self._device)

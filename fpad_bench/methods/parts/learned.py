@@ -56,7 +56,7 @@ class LearnedMethod(Method):
             self._initialise(data.seed)
             data = self.trunk.fit(data)
             self.network.train()
-            optimiser, log = self._optimiser(), TrainingLog(self.setup.log, self.settings.steps)
+            optimiser, log = self._optimiser(), TrainingLog(self.log, self.settings.steps)
             checkpoint = Checkpoint(self.setup.checkpoint, self.network, optimiser, log)
             steps = range(checkpoint.resume(), self.settings.steps)
             # This also names a loss that was not finite as the cause of a later error.
