@@ -13,6 +13,7 @@ from fpad_bench.common.files import check_writable
 from fpad_bench.data.features.card import CARD_FILE, FeatureCard
 from fpad_bench.methods.method import Method, Setup
 from fpad_bench.methods.registry import find_method, known_methods
+from fpad_bench.methods.released.upgrades import Stored, upgraded
 from fpad_bench.overlap.vocabularies import Vocabulary
 from fpad_bench.results.result import RENAMED_SINCE_VERSION_1
 from fpad_bench.runs.job import Job
@@ -70,18 +71,20 @@ def read_model(path: Path, device: str) -> tuple[Method, ModelCard]:
         raise UserError(f"{path}: needs the method {card.method}, which is not installed.")
     _, kind = find_method(card.method)
     if card.format_version == 1 and card.method == "dense":
-        from fpad_bench.methods.dense.released import ReleasedDense
+        from fpad_bench.methods.released.first_dense import ReleasedDense
 
         kind = ReleasedDense
-    if card.revision not in (None, kind.revision):
+    stored = Stored(card.revision, card.settings, safetensors.numpy.load_file(path))
+    revision, settings, state = upgraded(card.method, stored)
+    if revision not in (None, kind.revision):
         raise UserError(
             f"{path}: is of revision {card.revision} of {card.method}, and revision "
             f"{kind.revision} is installed. Train and save it again."
         )
     setup = Setup(device, card.feature_width, None if card.features else str(path))
     try:
-        method = kind(msgspec.convert(card.settings, kind.Settings), setup)
-        method.load_state(safetensors.numpy.load_file(path))
+        method = kind(msgspec.convert(settings, kind.Settings), setup)
+        method.load_state(state)
     except (msgspec.ValidationError, RuntimeError) as error:
         raise UserError(f"{path}: does not fit this release's {card.method}: {error}") from error
     return method, card

@@ -85,6 +85,12 @@ def test_every_anchor_fits_in_its_buffer_when_centred_on_a_cell(name, dataset, v
     assert max(chosen.anchors) <= chosen.buffer_cells - 1
 
 
+@pytest.mark.parametrize("shots", [1, 5])
+def test_fpad_trains_with_as_many_shots_as_it_tests_with(shots):
+    spec = RunSpec(model="fpad", dataset="thumos14", features="reference", shots=shots, episodes=1)
+    assert prepare(spec).settings.train_shots == shots
+
+
 @pytest.mark.parametrize("name", ["phases", "length_weight", "margin_weight", "refinement_bins"])
 def test_fpad_refuses_the_parts_of_fpad_plus(name):
     with pytest.raises(UserError, match=name):

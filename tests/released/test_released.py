@@ -54,7 +54,7 @@ def test_an_episode_file_can_be_scored(released, tmp_path):
     episodes = json.loads((HERE / "episodes.json").read_text())
     rows = [f"{episode['id']},2,6,0,0.5\n" for episode in episodes["episodes"]]
     (tmp_path / "mine.csv").write_text("episode,start,end,label,score\n" + "".join(rows))
-    options = {"data": released["data"], "out": tmp_path}
+    options = {"data": released["data"], "out": tmp_path, "name": "mine"}
     result, _ = fpad_bench.score_episodes(HERE / "episodes.json", tmp_path / "mine.csv", **options)
     assert result.episodes.fingerprint == episodes["fingerprint"]
 

@@ -16,20 +16,14 @@ Part = Literal[
 ]
 
 
-class ReleasedSettings(LearnedSettings, kw_only=True):
-    """What a model of the first release holds."""
-
+class DenseSettings(LearnedSettings, kw_only=True):
     first_layers: Whole
     second_layers: Whole
-    without: tuple[str, ...]
     identity_weight: Weight
     length_weight: Weight
     candidates: Count
     nms: Share
     soft_nms: Weight
-
-
-class DenseSettings(ReleasedSettings, kw_only=True):
     #: Parts to leave out, for the ablation.
     without: tuple[Part, ...]
     networks: Count

@@ -15,7 +15,7 @@ CITATION = (
 
 
 class FPAD(TwoStage):
-    revision = 1
+    revision = 2
     description = (
         "F-PAD as in section 3 of its paper: two class-agnostic proposal stages, then a label by "
         "cosine similarity to the supports. Written from the paper, which released no code."

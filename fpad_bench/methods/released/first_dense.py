@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from fpad_bench.methods.dense.settings import ReleasedSettings
+from fpad_bench.methods.configs import Count, Share, Weight, Whole
 from fpad_bench.methods.parts.layers import DilatedStack
 from fpad_bench.methods.parts.learned import LearnedMethod
+from fpad_bench.methods.parts.learned_settings import LearnedSettings
 from fpad_bench.methods.parts.prototypes import Prototype, class_means
 from fpad_bench.methods.parts.suppression import suppress_by_label
 from fpad_bench.methods.parts.trunk import Trunk
@@ -19,6 +20,17 @@ from fpad_bench.protocol.views import Clip, Task
 
 _SHARPNESS = 10
 _MOST_LOG_CELLS = 8
+
+
+class ReleasedSettings(LearnedSettings, kw_only=True):
+    first_layers: Whole
+    second_layers: Whole
+    without: tuple[str, ...]
+    identity_weight: Weight
+    length_weight: Weight
+    candidates: Count
+    nms: Share
+    soft_nms: Weight
 
 
 class Query(NamedTuple):

@@ -1,0 +1,1 @@
+"""What opens the models that earlier releases saved. No method of today needs it."""
