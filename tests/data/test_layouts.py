@@ -98,13 +98,23 @@ LAYOUTS = {
         {"fps": 1},
         FRAMES,
     ),
-    "ranges of frames": ({"v.txt": "1-3 SIL\n4-7 take\n8-12 pour\n"}, {"fps": 1}, FRAMES),
+    "ranges of frames": (
+        {"v.txt": "1-3 SIL\n4-7 take\n8-12 pour\n".replace("\n", "\r")},
+        {"fps": 1},
+        FRAMES,
+    ),
     "a range in a cell": ({"a.csv": "video,time,label\nv,12-18,jump\nv,1:05 to 1:10.5,run"}, {}, V),
     "Ego4D": ({"a.json": {"videos": [{"split": "val", "clips": [CLIP]}]}}, {}, WALK),
     "Ego4D's clips": ({"a.json": {"a": {"fps": 1.9, "annotations": [MOMENT]}}}, {}, WALK),
     "columns in JSON": (
         {"a.json": {"database": {"a": {"annotations": [{"t0": 4, "t1": "0:09", "label_id": 0}]}}}},
         {"columns": {"start": "t0", "end": "t1"}, "class_names": ["walk"]},
+        WALK,
+    ),
+    "segments by number": ({"a.json": {"a": {"fps": 5, "annotations": {"1": MOMENT}}}}, {}, WALK),
+    "a clip with times of its own": (
+        {"a.json": [{"video": "a", "start": 0, "end": 60, "label": "day", "events": [MOMENT]}]},
+        {},
         WALK,
     ),
     "JSON lines": (

@@ -63,10 +63,13 @@ def _rows(path: Path, place: str, fields: Fields, outer: Fields, is_video: bool 
             is_pair = not any(isinstance(each, dict | list) for each in value)
             own |= {"start": str(value[0]), "end": str(value[1])} if is_pair else {name: value}
         else:
-            own[name] = value
+            is_numbered = name in _LISTS and isinstance(value, dict)
+            own[name] = list(value.values()) if is_numbered else value
     roles = set(map(role_of, own)) - {None}
     row = {name: value for name, value in outer.items() if role_of(name) not in roles} | own
-    lists = [] if "start" in roles and not is_video else _lists_of_segments(path, place, own)
+    # A row with times is a segment, unless it holds things that have times themselves.
+    inner = {n: v for n, v in own.items() if is_video or "start" not in roles or _has_times(v)}
+    lists = _lists_of_segments(path, place, inner)
     if not lists:
         yield place, row
         return
@@ -79,6 +82,11 @@ def _rows(path: Path, place: str, fields: Fields, outer: Fields, is_video: bool 
         yield from _of_list(path, f"{place}, segment", own[lists[0]], shared, lists[0])
     elif "video" in candidates(list(shared)):
         yield place, {name: v for name, v in shared.items() if role_of(name) not in _OF_A_SEGMENT}
+
+
+def _has_times(value: Any) -> bool:
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and any(role_of(name) in ("start", "range") for name in first)
 
 
 def _lists_of_segments(path: Path, place: str, fields: Fields) -> list[str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from fpad_bench.common.errors import UserError
 from fpad_bench.data.annotations.exports.export import Export
 from fpad_bench.data.tables.headings import role_of
-from fpad_bench.data.tables.sheet import sheet_of, single_column
+from fpad_bench.data.tables.sheet import sheet_of, single_column, split_lines
 
 #: What these data sets call the frames without an action.
 BACKGROUND = frozenset({"background", "sil"})
@@ -31,9 +31,9 @@ def from_text(path: Path, text: str) -> Export | None:
 
 def _of_ranges(path: Path, text: str) -> Runs:
     """Breakfast's `4-7 take`: frames count from 1, and both ends belong to the range."""
-    if not _RANGE.fullmatch(text.lstrip()[:200].partition("\n")[0].strip()):
+    if not _RANGE.fullmatch(split_lines(text.lstrip()[:200])[0].strip()):
         return []
-    lines = [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+    lines = [(n, line.strip()) for n, line in enumerate(split_lines(text), 1) if line.strip()]
     runs: Runs = []
     for number, line in lines:
         found = _RANGE.fullmatch(line)
