@@ -20,11 +20,16 @@ BACKBONES = {
     "FILE": "a C3D checkpoint: Sports-1M's in a public layout, or one that `demo` pretrained",
     "xclip": "X-CLIP, frozen: web data, then Kinetics-400",
     "dinov2": "DINOv2, frozen: web images, with ImageNet among them",
+    "siglip": "SigLIP, frozen: web images and their text",
     "OWNER/MODEL": "a CLIP, SigLIP, ViT, ResNet, ConvNeXT, DINOv2, VideoMAE, TimeSformer or "
     "X-CLIP, on the Hugging Face hub or in a folder",
     "random-c3d": "C3D with random weights",
 }
-_HUB_NAMES = {"xclip": "microsoft/xclip-base-patch32", "dinov2": "facebook/dinov2-small"}
+_HUB_NAMES = {
+    "xclip": "microsoft/xclip-base-patch32",
+    "dinov2": "facebook/dinov2-small",
+    "siglip": "google/siglip-base-patch16-224",
+}
 _CHECKPOINT_SUFFIXES = {".safetensors", ".pickle", ".pkl", ".pth", ".pt"}
 
 

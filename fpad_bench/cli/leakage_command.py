@@ -47,6 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="count false alarms, with the seen classes drawn at random N times",
     )
+    several(parser, "--names", "NAME", "what the tables call the backbones, in their order")
     parser.add_argument("--title", help="what the tables call the items")
     parser.add_argument(
         "--out",
@@ -70,9 +71,9 @@ def execute(args: argparse.Namespace) -> None:
         raise UserError("--seen takes one list for each backbone.")
     measurement = measure_leakage(
         clips=args.clips,
-        backbones=args.backbone,
+        backbones=_with_names(args.backbone, args.names),
         dataset=args.dataset,
-        features=args.features,
+        features=_with_names(args.features, args.names),
         seen={name: files[0] for name, files in seen.items()},
         pretrained_on=_by_backbone("--pretrained-on", args.pretrained_on),
         review=args.review or True,
@@ -99,6 +100,14 @@ def execute(args: argparse.Namespace) -> None:
     for note in measurement.notes:
         print(f"Note: {note}")
     print(f"Each class's score, the tables and the figure are in {args.out}.")
+
+
+def _with_names(given: list[str], names: list[str]) -> list[str] | dict[str, str]:
+    if not (given and names):
+        return given
+    if not len(given) == len(names) == len(set(names)):
+        raise UserError(f"--names needs {len(given)} different names, one for each backbone.")
+    return dict(zip(names, given, strict=True))
 
 
 def _by_backbone(option: str, pairs: list[str]) -> dict[str, list[str]]:

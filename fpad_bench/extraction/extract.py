@@ -55,8 +55,8 @@ def extract(
 
     Args:
         dataset: The data set, whose videos are in its `videos` folder.
-        backbone: A C3D checkpoint, `xclip`, `dinov2`, a hub model or its folder, or `random-c3d`.
-            Options follow after commas, as in `xclip,stride=8`.
+        backbone: A C3D checkpoint, `xclip`, `dinov2`, `siglip`, a hub model or its folder, or
+            `random-c3d`. Options follow after commas, as in `xclip,stride=8`.
         data: The data root. By default $FPAD_BENCH_DATA, or else your data folder.
         out: The feature folder. By default the data set's `features/<backbone>`.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.

@@ -131,7 +131,7 @@ def _draw_scores(
                 color=style["color"],
                 size=8,
             )
-    axes.margins(x=0.17)
+    axes.margins(x=0.25)
     _label_rows(axes, [short(one.name) for one in measurement.backbones])
     axes.set_xlabel("one-shot retrieval mAP (%)")
     _legend_above(axes, {name: style for name, (_, style) in groups.items()})
@@ -144,7 +144,7 @@ def _draw_extra_gains(axes: Axes, contrasts: list[Contrast]) -> None:
             axes.errorbar(100 * extra.value, place, xerr=100 * half, capsize=2, **style)
     axes.axvline(0, color="black", lw=0.8, zorder=1)
     _label_rows(axes, [f"{short(one.first)} − {short(one.second)}" for one in contrasts])
-    axes.set_xlabel("extra gain on seen classes (points, 95% interval)")
+    axes.set_xlabel("extra gain (points, 95% interval)")
     kinds = {"only the first saw them": _TEST}
     if any(one.is_control for one in contrasts):
         kinds["control"] = _CONTROL

@@ -279,7 +279,7 @@ def test_the_real_siglip_extracts_features_that_its_text_names(real_data, root):
     name, classes = "google/siglip-base-patch16-224", ["Billiards", "PlayingGuitar", "HorseRiding"]
     stills = [min((real_data / "ucf101_stills" / one).iterdir()) for one in classes]
     write_video(root / "own/videos/one.mp4", np.stack([Image.open(one) for one in stills]), 2)
-    result = extract("own", name, data=root, device="cpu")
+    result = extract("own", "siglip", data=root, device="cpu")
     assert (result.card.pretrained_on, result.card.text.encoder) == (["web"], name)
     rows, texts = (
         np.load(f"{result.folder}/one.npy"),

@@ -64,3 +64,9 @@ def test_a_sample_of_queries_gives_nearly_the_same_scores_and_says_so(leakage, m
     assert scores[0] != scores[1]
     assert scores[0] == pytest.approx(scores[1], abs=0.06)
     assert sampled["notes"][-1].startswith("A sample of 200 items served as queries")
+
+
+def test_backbones_can_be_named_for_a_paper(leakage):
+    named = "--features", "leaky", "blank", "--names", "Ours"
+    assert "against Theirs, Ours gains" in leakage(*named, "Theirs")[1]
+    assert "needs 2 different names" in leakage(*named, "Ours")[2]
