@@ -209,7 +209,7 @@ def _of_dataset(
     )
     lacking = len(every) - len(videos)
     notes = [f"{lacking:,} of {len(every):,} videos are left out, as a feature set lacks them."]
-    title = (dataset.card.title or name) + (" (synthetic)" if dataset.card.synthetic else "")
+    title = f"{name} (synthetic)" if dataset.card.synthetic else dataset.card.title or name
     return _Inputs(title, instance_items(videos), embedded, notes if lacking else ())
 
 

@@ -16,10 +16,9 @@ def test_a_leak_planted_in_toy_is_found(tmp_path):
         pretrain_c3d(classes, tmp_path / f"{name}.safetensors", steps=200)
         extract("toy", tmp_path / f"{name}.safetensors", out=tmp_path / name)
     found = measure_leakage(dataset="toy", features=[tmp_path / "clean", tmp_path / "leaky"])
-    print(found.summary, found.contrasts)
     (contrast,) = found.contrasts
     assert (contrast.first, contrast.seen, contrast.finding) == ("leaky", seen, "extra gain found")
-    assert found.title.endswith("(synthetic)")
+    assert found.title == "toy (synthetic)"
 
 
 def test_the_list_of_seen_classes_is_truzes(real_data):
