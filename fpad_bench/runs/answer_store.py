@@ -4,6 +4,7 @@ import struct
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
@@ -47,6 +48,7 @@ class AnswerStore:
         self.answers = {}
         if self._file:
             self._file.truncate(0)
+            Path(self._file.name).with_suffix(".partial").unlink(missing_ok=True)
 
 
 @contextmanager

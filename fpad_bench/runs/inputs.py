@@ -40,6 +40,11 @@ class Inputs(NamedTuple):
     text: TextSpace | None = None
 
     def class_vectors(self, names: Sequence[str]) -> NDArray[np.float32]:
+        if self.features == FRAMES:
+            raise UserError(
+                "`zero_shot = True` asks for class names in the space of features, and this method "
+                "reads frames. Write `uses_text = True` in its place, to get the names."
+            )
         if not (self.text and self.folder and self.features):
             raise UserError(
                 "This method needs features that say how text maps into their space, such as "

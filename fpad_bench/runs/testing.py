@@ -1,7 +1,8 @@
 """Putting test episodes to a method."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, as_completed, wait
+from contextlib import closing
 from functools import cached_property, lru_cache, partial
 from threading import Lock
 from typing import TYPE_CHECKING, Any
@@ -56,10 +57,12 @@ class Tester:
         rechecks = Rechecks(self.episodes, order, self._is_batched)
         size = self.method.episodes_per_batch if self._is_batched else 1
         batches = [order[first : first + size] for first in range(0, len(order), size)]
-        for answers in with_progress(self._answered(batches), "Testing", len(batches)):
-            for number, answer in answers.items() if self.method.repeatable else ():
-                if rechecks.is_due(number, answer.rows):
-                    self._refuse_memory(number, answer)
+        # Closing ends the threads now, while their answers can still be stored.
+        with closing(self._answered(batches)) as arriving:
+            for answers in with_progress(arriving, "Testing", len(batches)):
+                for number, answer in answers.items() if self.method.repeatable else ():
+                    if rechecks.is_due(number, answer.rows):
+                        self._refuse_memory(number, answer)
         rows = {number: self.answers[number].rows for number in range(len(queries))}
         predictions = _as_predictions(rows)
         durations = np.array([self.source.duration(video) for video in queries])
@@ -90,7 +93,7 @@ class Tester:
         note(f"Reusing {len(stored):,} of {len(order):,} answers; --retrain asks anew.")
         return stored
 
-    def _answered(self, batches: Sequence[list[int]]) -> Iterator[Answers]:
+    def _answered(self, batches: Sequence[list[int]]) -> Generator[Answers, None, None]:
         asked = self._prepared(batches)
         if self.method.episodes_at_once <= 1:
             yield from (self._ask_and_keep(*one) for one in asked)
@@ -98,12 +101,17 @@ class Tester:
         # After an error, the pool waits for the calls under way, so their answers are kept.
         with ThreadPoolExecutor(self.method.episodes_at_once) as pool:
             running: set[Future[Answers]] = set()
-            for one in asked:
-                running.add(pool.submit(self._ask_and_keep, *one))
-                if len(running) >= self.method.episodes_at_once:
-                    done, running = wait(running, return_when=FIRST_COMPLETED)
-                    yield from (future.result() for future in done)
-            yield from (future.result() for future in as_completed(running))
+            try:
+                for one in asked:
+                    running.add(pool.submit(self._ask_and_keep, *one))
+                    if len(running) >= self.method.episodes_at_once:
+                        done, running = wait(running, return_when=FIRST_COMPLETED)
+                        yield from (future.result() for future in done)
+                yield from (future.result() for future in as_completed(running))
+            except (KeyboardInterrupt, GeneratorExit):
+                self.method.interrupt()
+                note("Waiting for the calls under way, so that their answers are kept.")
+                raise
 
     def _prepared(self, batches: Sequence[list[int]]) -> Iterator[tuple[list[int], list[Task]]]:
         if not (numbers := [number for batch in batches for number in batch]):

@@ -5,10 +5,13 @@ import json
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from fpad_bench import UserError, estimate_run, run, sweep
+from fpad_bench import Method, UserError, estimate_run, run, sweep
+from fpad_bench.protocol.tracks import TRACKS
 from fpad_bench.runs.spec import RunSpec
+from tests import tiny_video
 from tests.tiny import as_words
 
 SOURCE = """
@@ -82,8 +85,6 @@ def test_an_answer_that_a_kill_cut_off_is_asked_again(paid, tiny):
 
 
 def test_other_code_settings_or_features_meet_no_stale_answer(paid, tiny, project):
-    import numpy as np
-
     done = run("mine:Paid", **tiny)
     run("mine:Paid", settings={"end": 7}, **tiny)
     assert len(paid.CALLS) == 60
@@ -140,3 +141,55 @@ def test_a_private_setting_is_written_nowhere_and_keeps_the_answers(paid, tiny, 
     written = [repr(sweep(plan, out=out, dry_run=True)), *capsys.readouterr()]
     files = [*out.rglob("*.*"), *Path("cache").rglob("*.*")]
     assert "secret-" not in "".join(written) + str([file.read_bytes() for file in files])
+
+
+def test_parts_of_answers_go_with_the_answers_that_no_longer_hold(paid, tiny):
+    run("mine:Repeats", **tiny)
+    (store,) = Path("cache").rglob("*.answers")
+    store.with_suffix(".partial").write_text("stale")
+    paid.FAULTS[len(paid.CALLS) + 1] = [(0, 1.5, 0, 1)]
+    run("mine:Repeats", **tiny)
+    assert not store.with_suffix(".partial").exists()
+
+
+def test_no_thread_outlives_a_refused_run(paid, tiny):
+    class Drifts(paid.Paid):
+        repeatable, episodes_at_once = True, 4
+
+        def detect(self, task):
+            paid.CALLS.append(threading.current_thread())
+            return [(0, 2 + len(paid.CALLS), 0, 1)]
+
+    with pytest.raises(UserError, match="repeatable = False") as caught:
+        run(Drifts, **tiny)
+    assert caught.traceback  # It keeps the test's frames alive, as a notebook would.
+    assert {one for one in paid.CALLS if one.is_alive()} == {threading.current_thread()}
+
+
+class Looks(Method):
+    inputs, uses_text, pretrained_on = ("video",), True, ()
+
+    def detect(self, task):
+        times = np.arange(task.query.duration)
+        frames = task.query.frames_at(times + 0.5, (2, 2)).mean((1, 2))
+        rows = []
+        for label, name in enumerate(task.class_names):
+            shown = times[np.isclose(frames, tiny_video.COLOURS[name], atol=30).all(1)]
+            if name in tiny_video.NOVEL and len(shown):
+                rows.append((shown[0], shown[-1] + 1, label, 1))
+        return rows
+
+
+@pytest.mark.parametrize("track", TRACKS.values(), ids=TRACKS)
+def test_a_method_that_reads_frames_needs_no_backbone(track, tmp_path):
+    options = tiny_video.write(tmp_path) | {"backbone": None, "track": track.name, "out": tmp_path}
+    if track.is_zero_shot:
+        options |= {"ways": None, "episodes": None}
+        with pytest.raises(UserError, match="uses_text = True"):
+            run(type("Vectors", (Looks,), {"zero_shot": True}), **options)
+    else:
+        options |= {"ways": min(track.ways, 2), "negatives": 0}
+    result = run(Looks, **options).result
+    assert (result.score, result.features.backbone, result.lineage) == (1, "no backbone", [])
+    with pytest.raises(UserError, match="Leave out --features"):
+        run(Looks, features="any", **options)
