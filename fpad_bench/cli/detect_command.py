@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from fpad_bench.backbones.catalogue import BACKBONES
+from fpad_bench.cli.setting_option import add_settings
 from fpad_bench.cli.shared import add_device, add_json, print_json, print_table
 from fpad_bench.common.files import check_writable, write_json
 from fpad_bench.common.progress import note
@@ -24,7 +25,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help='an activity to look for, such as "high jump"; repeat it for several',
     )
-    parser.add_argument("--model", type=Path, metavar="FILE", help="from `run --save-model`")
+    parser.add_argument(
+        "--model",
+        help="a file from `run --save-model`, or a method that needs no training, such as vlm "
+        "(default: sliding-window)",
+    )
+    add_settings(parser)
+    parser.add_argument(
+        "--max-calls", type=int, metavar="N", help="refuse if the method needs more calls than this"
+    )
     parser.add_argument("--backbone", help=f"one of {', '.join(BACKBONES)} (default: xclip)")
     parser.add_argument(
         "--threshold",
@@ -53,6 +62,8 @@ def execute(args: argparse.Namespace) -> None:
         args.examples,
         text=args.text or (),
         model=args.model,
+        settings=dict(args.set),
+        max_calls=args.max_calls,
         backbone=args.backbone,
         threshold=args.threshold,
         device=args.device,
@@ -68,12 +79,13 @@ def execute(args: argparse.Namespace) -> None:
             ),
         )
     caveat = ", trained on synthetic data" if found.synthetic else ""
-    note(
-        f"{found.method} on {found.backbone}{caveat}. "
-        f"{len(found.weaker):,} weaker segments are pale in the picture; --threshold lists them."
-    )
-    if args.threshold is None:
-        note("Scores are relative: a class's best match can show even if it never occurs.")
+    note(f"{found.method} on {found.backbone}{caveat}.")
+    if found.usage:
+        note(f"Used: {', '.join(f'{count:,} {name}' for name, count in found.usage.items())}")
+    if found.weaker:
+        note(f"{len(found.weaker):,} weaker segments are pale in the picture; see --threshold.")
+        if args.threshold is None:
+            note("Scores are relative: a class's best match can show even if it never occurs.")
     document, picture = (args.out / f"{args.video.name}.{kind}" for kind in ("json", "png"))
     write_json(document, found)
     save_timeline(found, picture)

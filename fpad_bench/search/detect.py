@@ -1,37 +1,35 @@
 """Finding activities in one video, given a few example clips or the name of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
 
-from fpad_bench.backbones.catalogue import load_backbone, with_defaults
 from fpad_bench.backbones.lineage import feature_card
 from fpad_bench.backbones.text import class_vectors
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.locations import cache_root
-from fpad_bench.data.features.card import FeatureCard, TextSpace
+from fpad_bench.common.progress import note
+from fpad_bench.data.features.card import TextSpace
 from fpad_bench.data.video.files import find_examples
 from fpad_bench.data.video.frames import video_duration
 from fpad_bench.data.video.hashes import file_hashes
 from fpad_bench.extraction.extract import write_features
-from fpad_bench.methods.configs import settings_for
-from fpad_bench.methods.method import Method, Setup
-from fpad_bench.methods.sliding_window import SlidingWindow
+from fpad_bench.methods.method import Answer, Method, Setup
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.sources.video import video_clip
 from fpad_bench.protocol.views import Clip, Features, Rows, Task
 from fpad_bench.runs.answers import checked_answer
-from fpad_bench.runs.saved_model import read_model
+from fpad_bench.runs.budget import Budget
+from fpad_bench.search.detector import open_detector
 
 if TYPE_CHECKING:
     from fpad_bench.backbones.base import Backbone
 
-DEFAULT_BACKBONE = "xclip"
 _MOST_COVERED = 0.2
 
 
@@ -45,7 +43,8 @@ class Segment(msgspec.Struct, frozen=True):
 class Found(msgspec.Struct, frozen=True, kw_only=True):
     """`segments` are in order of time; `weaker` ones score under their class's threshold.
 
-    `examples` counts each class's clips, and is 0 for one that was given by name.
+    `examples` counts each class's clips, and is 0 for one that was given by name. `usage` and
+    `replies` are those of a method that asks a server.
     """
 
     format: str = "fpad_bench/detections"
@@ -59,12 +58,8 @@ class Found(msgspec.Struct, frozen=True, kw_only=True):
     thresholds: dict[str, float]
     segments: list[Segment]
     weaker: list[Segment]
-
-
-class _About(NamedTuple):
-    method: str
-    backbone: str
-    synthetic: bool
+    usage: dict[str, int] = {}
+    replies: list[str] = []
 
 
 def detect(
@@ -73,6 +68,8 @@ def detect(
     *,
     text: str | Sequence[str] = (),
     model: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    max_calls: int | None = None,
     backbone: str | Path | None = None,
     threshold: float | None = None,
     device: str = "auto",
@@ -83,11 +80,13 @@ def detect(
         video: The video to search.
         examples: A folder with a folder of trimmed clips for each class, or one class's clips.
         text: In place of `examples`, the name of each activity, such as "high jump".
-        model: A file from `run --save-model`. Without one nothing is trained, and windows are
-            compared through the frozen backbone.
+        model: A file from `run --save-model`, or a method that needs no training, such as "vlm".
+            By default, windows are compared through the frozen backbone.
+        settings: Values that override the config of a method that is given by name.
+        max_calls: Refuse, before any is made, if the method needs more calls than this.
         backbone: As for `extract`. By default X-CLIP, or the one that `model` needs.
         threshold: The lowest score to list. By default, for each class, halfway between its median
-            and its best score.
+            and its best score; for "vlm", all segments are listed.
         device: `auto`, `cpu`, `cuda` or `cuda:N`.
 
     Returns:
@@ -102,34 +101,40 @@ def detect(
         raise UserError(f"{video}: is among the examples. Move it out of {examples}.")
 
     labels, by_name = list(clips), examples is None
-    method, extractor, about = _detector(model, backbone, device, by_name)
-    vectors = _class_vectors(extractor, labels) if by_name else None
+    partial = _partial_path(paths, labels, model)
+    setup = Setup(device, partial=partial)
+    detector = open_detector(model, settings or {}, backbone, setup, by_name)
+    method, extractor = detector.method, detector.extractor
+    vectors = _class_vectors(extractor, labels) if by_name and method.zero_shot else None
     if extractor:
         read = _feature_clips(extractor, durations)
     else:
         read = {path: video_clip(path, 0, duration) for path, duration in durations.items()}
-    encoded = method.encode_supports([read[path] for path in paths[1:]])
-    supports = [list(islice(encoded, len(one))) for one in clips.values()]
-    task = Task(method.encode_query(read[video]), supports, 0, labels, vectors)
-    rows = checked_answer(method.detect(task), len(labels), 0).rows
+    supports = [[read[path] for path in one] for one in clips.values()]
+    answer = _answer(method, Task(read[video], supports, 0, labels, vectors), Budget(max_calls))
+    partial.unlink(missing_ok=True)
+    rows, usual = answer.rows, _halfway if detector.hedges else _lowest
     thresholds = {
-        label: _halfway(rows[rows[:, 2] == index, 3]) if threshold is None else threshold
+        label: usual(rows[rows[:, 2] == index, 3]) if threshold is None else threshold
         for index, label in enumerate(labels)
     }
+    rows = _uncovered(rows) if detector.hedges else rows
     candidates = [
         Segment(round(start, 2), round(end, 2), labels[int(label)], round(score, 4))
-        for start, end, label, score in sorted(_uncovered(rows).tolist())
+        for start, end, label, score in sorted(rows.tolist())
     ]
     return Found(
         video=str(video),
         duration=durations[video],
         examples={label: len(one) for label, one in clips.items()},
-        method=about.method,
-        backbone=about.backbone,
-        synthetic=about.synthetic,
+        method=detector.name,
+        backbone=detector.backbone,
+        synthetic=detector.synthetic,
         thresholds=thresholds,
         segments=[one for one in candidates if one.score >= thresholds[one.label]],
         weaker=[one for one in candidates if one.score < thresholds[one.label]],
+        usage=dict(answer.usage),
+        replies=list(answer.replies),
     )
 
 
@@ -145,22 +150,23 @@ def _classes(examples: str | Path | None, text: str | Sequence[str]) -> dict[str
     return find_examples(Path(examples).expanduser())
 
 
-def _detector(
-    model: str | Path | None, backbone: str | Path | None, device: str, by_name: bool
-) -> tuple[Method, "Backbone | None", _About]:
-    """The method, and the backbone that makes its features unless it reads frames itself."""
-    if model is None:
-        extractor = load_backbone(backbone or DEFAULT_BACKBONE, device)
-        windows = SlidingWindow(settings_for(SlidingWindow, "", {}), Setup())
-        return windows, extractor, _About("sliding-window", extractor.name, False)
-    method, card = read_model(Path(model).expanduser(), device)
-    if card.zero_shot != by_name:
-        reads, option = ("names", "--text") if card.zero_shot else ("examples", "--examples")
-        raise UserError(f"{model}: was trained to work from {reads}. Give {option}.")
-    if backbone and not card.features:
-        raise UserError(f"{model}: holds its own backbone. Leave out --backbone.")
-    behind = _backbone_behind(card.features, backbone, device) if card.features else None
-    return method, behind, _About(card.method, card.backbone, card.synthetic)
+def _partial_path(paths: list[Path], labels: list[str], model: object) -> Path:
+    """Where a broken search keeps what it has, for the same search of unchanged files."""
+    files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+    (folder := cache_root() / "detect").mkdir(parents=True, exist_ok=True)
+    return folder / f"{digest([files, labels, str(model)])[:32]}.partial"
+
+
+def _answer(method: Method, plain: Task, budget: Budget) -> Answer:
+    calls, frames = method.cost(plain)
+    if calls > budget.left:
+        raise UserError(f"The search needs {calls:,} call(s), and --max-calls is {budget.most:,}.")
+    if frames is not None:
+        note(f"Making {calls:,} call(s), with {frames:,} frames in all.")
+    encoded = method.encode_supports([clip for clips in plain.supports for clip in clips])
+    supports = [list(islice(encoded, len(clips))) for clips in plain.supports]
+    task = plain._replace(query=method.encode_query(plain.query), supports=supports)
+    return checked_answer(method.detect(task), len(supports), 0)
 
 
 def _class_vectors(backbone: "Backbone | None", names: list[str]) -> Features:
@@ -173,6 +179,10 @@ def _halfway(scores: Floats) -> float:
     return round(float(np.median(scores) + scores.max()) / 2, 4) if len(scores) else 0.0
 
 
+def _lowest(scores: Floats) -> float:
+    return round(float(scores.min()), 4) if len(scores) else 0.0
+
+
 def _uncovered(rows: Floats) -> Floats:
     """A method hedges, with many guesses at one event. Keep those that better ones leave free."""
     kept = np.empty((0, 4))
@@ -181,18 +191,6 @@ def _uncovered(rows: Floats) -> Floats:
         if shared.clip(0).sum() < _MOST_COVERED * (row[1] - row[0]):
             kept = np.vstack([kept, row])
     return kept
-
-
-def _backbone_behind(card: FeatureCard, given: str | Path | None, device: str) -> "Backbone":
-    mend = f"The model reads features of {card.backbone}: give those very weights as --backbone."
-    if not given and "/" not in card.backbone and not Path(card.backbone).is_dir():
-        raise UserError(mend)
-    grid = {"fps": card.fps, "stride": round(card.stride_frames or 1)}
-    backbone = load_backbone(with_defaults(given or card.backbone, grid), device)
-    if backbone.digest() != card.details["weights"]:
-        raise UserError(mend)
-    backbone.resample = card.details.get("resample")
-    return backbone
 
 
 def _feature_clips(backbone: "Backbone", durations: dict[Path, float]) -> dict[Path, Clip]:

@@ -110,7 +110,7 @@ def test_by_name(cli, home, options, tmp_path, monkeypatch):
     monkeypatch.setattr("fpad_bench.backbones.hub.embed_text", embed_text)
     monkeypatch.setattr("fpad_bench.backbones.text.prompts_for", lambda name: [name.lower()])
     backbone = Colours(1 / 64, Framing(16, 16, 16), 16)
-    monkeypatch.setattr("fpad_bench.search.detect.load_backbone", lambda *_: backbone)
+    monkeypatch.setattr("fpad_bench.search.detector.load_backbone", lambda *_: backbone)
     found = json.loads(cli(*words, "--text", "red")[1])
     assert found["examples"] == {"Blue": 0, "red": 0}
     for one, (start, end, label) in zip(found["segments"], TRUTH, strict=True):
@@ -143,3 +143,14 @@ def test_faulty_examples_are_named(stray, message, home, tmp_path):
     path.write_text("text")
     with pytest.raises(UserError, match=message):
         detect(home / "long.mp4", tmp_path / "examples", backbone="random-c3d,width=0.02")
+
+
+def test_a_method_that_needs_no_training_is_given_by_name(home, options):
+    search = {"examples": home / "examples/blue", "backbone": options["backbone"]}
+    found = detect(home / "long.mp4", model="sliding-window", settings={"scales": [2]}, **search)
+    assert {round(one.end - one.start) for one in found.segments} == {8}
+    for model, message in (("fpad", "must be trained"), ("vml", "neither a saved model")):
+        with pytest.raises(UserError, match=message):
+            detect(home / "long.mp4", model=model, **search)
+    with pytest.raises(UserError, match="Leave out --set"):
+        detect(home / "long.mp4", model=options["backbone"], settings={"nms": 1}, **search)

@@ -1,0 +1,1 @@
+"""A video language model behind a chat server, as a method."""
