@@ -25,10 +25,11 @@ class RunEstimate(msgspec.Struct):
     resumes: bool
 
 
-def estimate(job: Job) -> RunEstimate:
+def estimate(job: Job, anew: bool = False) -> RunEstimate:
+    """With `anew`, as under --retrain, no stored answer counts."""
     episodes, source = job.benchmark.episodes, job.benchmark.inputs.source
     tester = Tester(untrained_method(job), episodes, source, job.novel_text)
-    left = sorted(set(range(len(episodes))) - stored_numbers(job))
+    left = sorted(set(range(len(episodes))) - (set() if anew else stored_numbers(job)))
     costs = list(map(tester.cost, left))
     frames = [cost.frames for cost in costs if cost.frames is not None]
     return RunEstimate(

@@ -10,6 +10,8 @@ import pytest
 
 from fpad_bench import Method, UserError, estimate_run, run, sweep
 from fpad_bench.protocol.tracks import TRACKS
+from fpad_bench.runs.estimate import estimate
+from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
 from tests import tiny_video
 from tests.tiny import as_words
@@ -124,6 +126,12 @@ def test_the_cap_holds_and_a_dry_run_counts_what_is_left(paid, tiny, cli, name):
     assert "10 of 30 episodes are answered and kept" in err
     assert "In all: 40 call(s) left" in cli(*words, "--dry-run")[1]
     assert cli(*words, "--max-calls", 40)[0] == 0
+
+
+def test_a_dry_run_of_asking_anew_counts_all(paid, tiny):
+    run("mine:Paid", **tiny)
+    job = prepare(RunSpec.from_arguments(tiny | {"model": "mine:Paid"}))
+    assert (estimate(job).calls, estimate(job, anew=True).calls) == (0, 60)
 
 
 def test_a_cap_is_refused_where_its_answers_would_be_lost(paid, tiny):
