@@ -172,6 +172,7 @@ ENTRY = json.dumps({"annotations": [{"segment": [1, 2], "label": "x"}]})
     ("name", "content", "message"),
     [
         ("a.txt", ELAN + "1.0\t10.0\tcook\t\n2.0\t3.0\tcook\tpan", r"line 3: .* the \.eaf file"),
+        ("a.txt", '"#file:///a.mp4 -- offset: 500, x"\nact\t\t1.0\t4.0\twalk', "offset of 500 ms"),
         ("a.txt", '"#day1.eaf"\nact\t\t1.0\t4.0\twalk', "name in a row of its own"),
         ("a.eaf", eaf({"s": [(1, "x")], "action": [(2, "a", 1), (3, "b", 1)]}), "no times of its"),
         ("a.csv", boris("FPS,Image index start", "25,350"), "frame 350 is at 14 s"),

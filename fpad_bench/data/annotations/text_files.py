@@ -25,7 +25,7 @@ _CLASS_FILE_COLUMNS = ["video", "start", "end"]
 
 
 def parse_text(path: Path, text: str, dialect: Dialect) -> Parsed:
-    elan.refuse_names_in_rows(path, text)
+    elan.refuse_unclear_text(path, text)
     if export := framewise.from_text(path, text):
         parsed = parse_export(export, structs.replace(dialect, columns={}))
         return replace(parsed, has_background=True)

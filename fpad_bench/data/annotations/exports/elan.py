@@ -24,6 +24,7 @@ _TIME = re.compile(r"\d+(:\d\d){0,3}([.,]\d+)?")
 # Tier, participant, and at least a begin and an end before the value.
 _HEADERLESS_ROW = re.compile(r'[^\t]+(\t)(?:[^\t\d][^\t]*)?\t(?:\d[\d:.]*\t){2}|"[^"]+"(,)"",\d')
 _NAME_IN_A_ROW = re.compile(r'^"?#.*\.eaf"?\s*$', re.IGNORECASE | re.MULTILINE)
+_OFFSET = re.compile(r'\s*"?#.* -- offset: (-?[1-9]\d*)')
 _REPEATED = (
     "this value goes on from another row. ELAN repeats a value in each row that it spans, so the "
     "rows are not its instances. Use the .eaf file, or export without a column for each tier."
@@ -34,7 +35,12 @@ _UNTIMED = (
 )
 
 
-def refuse_names_in_rows(path: Path, text: str) -> None:
+def refuse_unclear_text(path: Path, text: str) -> None:
+    if offset := _OFFSET.match(text):
+        raise UserError(
+            f"{path}: the media file has an offset of {offset[1]} ms, and ELAN's text does not say "
+            "whether its times include it. Use the .eaf file."
+        )
     if ".eaf" in text and _NAME_IN_A_ROW.search(text):
         raise UserError(
             f"{path}: ELAN has put each file's name in a row of its own. Use the .eaf files, or "
