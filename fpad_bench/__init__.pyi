@@ -7,12 +7,14 @@ from .data.dataset import load_dataset as load_dataset
 from .data.download import download_data as download_data
 from .data.features.store import open_features as open_features
 from .exchange.episode_file import write_episodes as write_episodes
+from .exchange.export import export_split as export_split
 from .exchange.score_file import score as score
 from .exchange.self_reported import score_episodes as score_episodes
 from .extraction.extract import extract as extract
 from .listing import catalogue as catalogue
 from .methods.method import Answer as Answer
 from .methods.method import Cost as Cost
+from .methods.method import Declaration as Declaration
 from .methods.method import Method as Method
 from .methods.method import MethodSettings as MethodSettings
 from .methods.method import Setup as Setup
@@ -36,6 +38,9 @@ from .results.retrieval import load_leakage as load_leakage
 from .retrieval.measure import measure_leakage as measure_leakage
 from .runs.run import estimate_run as estimate_run
 from .runs.run import run as run
+from .runs.saved_model import load_model as load_model
+from .runs.validation import Validation as Validation
+from .runs.validation import hold_out as hold_out
 from .search.detect import detect as detect
 from .splits.audit import audit_splits as audit_splits
 from .splits.importing import import_family as import_family

@@ -17,6 +17,7 @@ COMMANDS = {
     "overlap": "relate class names to a pretraining vocabulary",
     "splits": "make, show, verify, import or audit base/novel splits",
     "episodes": "write label-free episodes for a method in another code base",
+    "export": "write a split for ActionFormer or OpenTAD to train on",
     "run": "train a method on the base classes and test it on episodes",
     "score": "score a detection file",
     "extract": "turn videos into a feature folder",

@@ -12,6 +12,7 @@ from fpad_bench.common.progress import note
 from fpad_bench.data.dialect import PLAIN, Dialect, with_options
 from fpad_bench.data.names import canonical_id, find_id, label_key
 from fpad_bench.data.predictions import check_seconds, read_predictions
+from fpad_bench.data.predictions.scale import refuse_other_scale
 from fpad_bench.exchange.episode_file import EpisodeFile, describe, episode_ids, read_episodes
 from fpad_bench.metrics.episodes import Predictions, best_of_each_episode
 from fpad_bench.metrics.segments import Indices, Segments
@@ -21,6 +22,7 @@ from fpad_bench.results.result import Features, MethodInfo, Run
 from fpad_bench.runs.answers import check_times
 from fpad_bench.runs.benchmark import Benchmark, open_benchmark
 from fpad_bench.runs.inputs import InputChoice, Inputs, open_inputs
+from fpad_bench.runs.lineage import stated_lineage
 from fpad_bench.runs.saving import Account, Submission, score_and_save
 from fpad_bench.runs.spec import EpisodeChoice
 
@@ -47,7 +49,8 @@ def score_episodes(
     Args:
         episodes: The file from `write_episodes`.
         predictions: Detections, with an episode's id as the video and a support's place as the
-            label. On the zero-shot track, the video's own id and the class's name will do too.
+            label. On the zero-shot track, the video's own id and the class's name will do too,
+            and detections of other classes or on other videos are left out.
             Every episode needs an answer; a row with only its id says that nothing was found.
         name: The method's name, which must be given.
         revision: Results with one name and revision are one entry on a board.
@@ -79,16 +82,13 @@ def score_episodes(
     if features is not None:
         inputs = open_inputs(benchmark.dataset, InputChoice(("features",), features))
     used, zero_shot = inputs.features or _UNDECLARED, benchmark.track.is_zero_shot
-    named = [pretrained_on] if isinstance(pretrained_on, str) else pretrained_on
-    declared = [str(Path(one).resolve()) if Path(one).is_file() else one for one in named]
-    if not declared and (features is None or zero_shot):
-        declared = ["unknown"]
-    lineage = list(dict.fromkeys(used.pretrained_on + declared))
+    stated = stated_lineage(pretrained_on or ["unknown"] * (features is None or zero_shot))
+    lineage, names = (list(dict.fromkeys(used.pretrained_on + one)) for one in stated)
     submission = Submission(
         benchmark=benchmark,
         origin="self-reported",
         method=MethodInfo(name=name, revision=revision, uses_text=zero_shot),
-        features=replace(used, pretrained_on=lineage),
+        features=replace(used, pretrained_on=names),
         leakage=leakage_of(benchmark.split, lineage, inputs.folder, data or document.origin.data),
         inputs_hash="self-reported",
     )
@@ -127,13 +127,17 @@ def _aligned(
     found, episodes = read_predictions(path, dialect), benchmark.episodes
     videos = benchmark.dataset.training | benchmark.dataset.test
     numbers = _episode_numbers(path, found.video_names, document, benchmark)
-    slots = _slots(path, found.label_names, document)
+    slots = _slots(path, found.label_names, document, benchmark.dataset.classes)
     queries = [videos[name] for name in episodes.queries]
     # The last entry serves the videos that are no query.
     durations = np.array([*(video.duration or np.nan for video in queries), np.nan])
-    last_ends = np.array([*(max(one.end for one in video.instances) for video in queries), np.nan])
+    last_ends = np.array(
+        [*(max((one.end for one in v.instances), default=np.nan) for v in queries), np.nan]
+    )
     lengths = episodes.truth.end - episodes.truth.start
-    check_seconds(path, found, durations[numbers], last_ends[numbers], lengths)
+    check_seconds(
+        path, found, durations[numbers], last_ends[numbers], lengths, stated=bool(dialect.time_unit)
+    )
     ids = episode_ids(episodes, document.format_version)
     if silent := sorted(ids[number] for number in set(range(len(ids))) - set(numbers.tolist())):
         raise UserError(
@@ -142,37 +146,52 @@ def _aligned(
             "was found, write a row that holds only the episode's id, or an empty list in JSON."
         )
     segments = Segments(numbers[found.video], slots[found.label], found.start, found.end)
-    if not (kept := segments.video >= 0).all():
-        note(f"{path}: {(~kept).sum():,} detections are left out: their videos are no queries.")
-    check_times(path, segments.take(kept), durations)
-    return Predictions(segments.take(kept), found.score[kept])
+    if len(slots) and slots.max() < 0:
+        raise UserError(
+            f"{path}: names only classes that are not tested, such as "
+            f"{examples(found.label_names, 3)}. To label such a detector's segments with the novel "
+            "classes, use `run --model proposals`: see docs/own-detector.md."
+        )
+    if not (kept := (segments.video >= 0) & (segments.label >= 0)).all():
+        note(
+            f"{path}: {(~kept).sum():,} of {len(kept):,} detections are left out, because the "
+            "track does not ask about their videos or classes."
+        )
+    predictions = Predictions(segments.take(kept), found.score[kept])
+    check_times(path, predictions.found, durations)
+    if dialect.time_unit != "seconds":
+        refuse_other_scale(path, episodes.truth, *predictions)
+    return predictions
 
 
 def _episode_numbers(
     path: Path, names: list[str], document: EpisodeFile, benchmark: Benchmark
 ) -> Indices:
-    """-1 for a test video that holds no novel class, where videos stand for episodes."""
+    """-1 for a video that is no query, where videos stand for episodes."""
     ids = episode_ids(benchmark.episodes, document.format_version)
     number_of = {name: number for number, name in enumerate(ids)}
     of_video: dict[str, int] = {}
     if document.classes:
-        of_video = dict.fromkeys(benchmark.dataset.test, -1)
-        of_video |= {query: number for number, query in enumerate(benchmark.episodes.queries)}
+        of_video = {query: number for number, query in enumerate(benchmark.episodes.queries)}
     numbers = {
         name: number_of.get(name.lower(), of_video.get(find_id(canonical_id(name), of_video) or ""))
         for name in names
     }
-    if strays := [name for name, number in numbers.items() if number is None]:
+    strays = [name for name, number in numbers.items() if number is None]
+    # Every query must be answered, so a misspelt video cannot pass for one that is not asked about.
+    if strays and (not of_video or len(strays) == len(names)):
         raise UserError(
             f"{path}: made for other episodes, or not keyed by episode id. It has "
             f"{examples(strays, 3)}; the episode file has {examples(number_of, 3)}."
         )
-    return np.array([numbers[name] for name in names], np.int64)
+    return np.array([-1 if one is None else one for one in map(numbers.get, names)], np.int64)
 
 
-def _slots(path: Path, labels: list[str], document: EpisodeFile) -> Indices:
+def _slots(path: Path, labels: list[str], document: EpisodeFile, known: list[str]) -> Indices:
+    """-1 for a `known` class that is not offered, where classes go by name."""
     ways = document.spec.ways
-    slot_of = {text: slot for slot in range(ways) for text in (f"{slot}", f"{slot}.0")}
+    slot_of = dict.fromkeys(map(label_key, known if document.classes else ()), -1)
+    slot_of |= {text: slot for slot in range(ways) for text in (f"{slot}", f"{slot}.0")}
     slot_of |= {label_key(name): slot for slot, name in enumerate(document.classes or ())}
     slots = {label: slot_of.get(label, slot_of.get(label_key(label))) for label in labels}
     if strays := [label for label, slot in slots.items() if slot is None]:

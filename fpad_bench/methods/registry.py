@@ -21,7 +21,10 @@ BUILT_IN = {
     "dense": "fpad_bench.methods.dense.method:Dense",
 }
 #: Built in too, but they wrap a model of the user's, and so do not run without settings.
-WRAPPERS: dict[str, str] = {"vlm": "fpad_bench.methods.vlm.method:VLM"}
+WRAPPERS: dict[str, str] = {
+    "proposals": "fpad_bench.methods.proposals:Proposals",
+    "vlm": "fpad_bench.methods.vlm.method:VLM",
+}
 
 
 def known_methods() -> dict[str, str]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fpad_bench.data.features.rows import StoredRows
 from fpad_bench.metrics.segments import Floats, Indices
+from fpad_bench.protocol.tracks import FIVE_WAY
 
 Features = NDArray[np.float32]
 
@@ -34,6 +35,8 @@ class Clip:
     duration: float
     _rows: Callable[[], Rows] | None = field(default=None, repr=False)
     _frames: FrameReader | None = field(default=None, repr=False)
+    #: Rows of (start, end, score) from an outside detector, for a method that declares a file.
+    proposals: Floats | None = field(default=None, repr=False)
 
     @property
     def features(self) -> Features:
@@ -110,6 +113,11 @@ class TrainingSet(NamedTuple):
     examples: list[list[Clip]] | None = None
     #: On the zero-shot track, [classes, width]: the base classes' names in the features' space.
     class_vectors: Features | None = None
+    #: A number for each of `videos`. The pieces of one video share it.
+    origins: list[int] | None = None
+    #: The run's track, and the thresholds that it ranks by.
+    track: str = FIVE_WAY.name
+    tiou: tuple[float, ...] = FIVE_WAY.tiou
 
 
 class Task(NamedTuple):

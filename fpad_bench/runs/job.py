@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,8 @@ from fpad_bench.protocol.views import Features
 from fpad_bench.results.result import FRAMES, MethodInfo, lineage_of
 from fpad_bench.runs.benchmark import Benchmark, Opened, open_benchmark
 from fpad_bench.runs.inputs import InputChoice
+from fpad_bench.runs.lineage import stated_lineage
+from fpad_bench.runs.proposals import with_proposals
 from fpad_bench.runs.saving import Submission, versions
 from fpad_bench.runs.sources import Sources
 from fpad_bench.runs.spec import RunSpec
@@ -80,6 +83,8 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
 
     wanted = InputChoice(tuple(method.inputs), spec.features, spec.backbone, spec.supports)
     benchmark = open_benchmark(spec, wanted, opened)
+    if declared.proposals:
+        benchmark = with_proposals(benchmark, declared.proposals, {} if opened is None else opened)
     split, inputs, episodes = benchmark.split, benchmark.inputs, benchmark.episodes
     maps_text = zero_shot and method.zero_shot and bool(method.inputs)
     base_text, novel_text = (
@@ -89,8 +94,8 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         )
         for names in (split.base, episodes.classes)
     )
-    own_lineage = _own_lineage(name, method, declared)
-    own_lineage += inputs.text.pretrained_on if maps_text and inputs.text else ()
+    own_lineage = stated_lineage(_own_lineage(name, method, declared))
+    text_lineage = inputs.text.pretrained_on if maps_text and inputs.text else []
     info = MethodInfo(
         name=declared.name or name,
         revision=method.revision if declared.revision is None else declared.revision,
@@ -103,7 +108,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         code_hash=sources.key,
         repeatable=method.repeatable,
         uses_text=gets_names or (zero_shot and bool(method.inputs)),
-        pretrained_on=own_lineage,
+        pretrained_on=[*own_lineage.names, *text_lineage],
     )
 
     trains = method.train is not Method.train
@@ -122,13 +127,15 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
             (episodes.spec.ways, spec.seed, spec.device, zero_shot, base_text.digest()),
         ]
     )
+    judged = msgspec.structs.replace(info, pretrained_on=[*own_lineage.entries, *text_lineage])
+    tested_on = inputs.source.digest(episodes.videos), novel_text.digest()
     submission = Submission(
         benchmark=benchmark,
-        origin="harness",
+        origin="self-reported" if declared.proposals else "harness",
         method=info,
         features=inputs.features,
-        leakage=leakage_of(split, lineage_of(info, inputs.features), inputs.folder, spec.data),
-        inputs_hash=digest([model_id, inputs.source.digest(episodes.videos), novel_text.digest()]),
+        leakage=leakage_of(split, lineage_of(judged, inputs.features), inputs.folder, spec.data),
+        inputs_hash=digest([model_id, *tested_on, own_lineage.names]),
     )
     # On features, a built-in method answers in less time than keeping its answers is worth.
     is_quick = built_in and not spec.backbone and inputs.features != FRAMES
@@ -150,15 +157,15 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     )
 
 
-def _own_lineage(name: str, method: type[Method], declared: Declaration) -> list[str]:
+def _own_lineage(name: str, method: type[Method], declared: Declaration) -> Sequence[str]:
     """What a built-in method declares does not hold for a subclass, which may add weights."""
     if name in BUILT_IN:
-        return list(declared.pretrained_on or ())
+        return declared.pretrained_on or ()
     declarer = next(one for one in method.__mro__ if {"pretrained_on", "declare"} & {*vars(one)})
     lineage, is_inherited = declared.pretrained_on, declarer.__module__.startswith("fpad_bench.")
     if lineage is None or (is_inherited and name not in WRAPPERS):
         return ["unknown"]
-    return [lineage] if isinstance(lineage, str) else list(lineage)
+    return lineage
 
 
 def keeps_model(method: type[Method]) -> bool:

@@ -24,6 +24,7 @@ from fpad_bench.runs.job import Job, prepare
 from fpad_bench.runs.saved_model import model_metadata
 from fpad_bench.runs.saving import Account, score_and_save, stored_runs
 from fpad_bench.runs.spec import Queries, RunSpec
+from fpad_bench.runs.tensorboard import event_writer
 from fpad_bench.runs.testing import Answers, Tester
 from fpad_bench.runs.training import save_state, trained_method
 
@@ -47,6 +48,7 @@ def run(
     supports: str | Path | None = None,
     device: str = RunSpec.device,
     max_calls: int | None = None,
+    tensorboard: str | Path | None = None,
     out: str | Path = "results",
     save_model: str | Path | None = None,
     retrain: bool = False,
@@ -72,8 +74,9 @@ def run(
         device: "auto", "cpu", "cuda" or "cuda:N".
         max_calls: Stop with an error before the method's calls would pass this number. Its
             answers are kept, so the same call goes on from there.
+        tensorboard: A folder for event files of what the method logs. It needs that extra.
         out: The folder for the result, its predictions and the training log.
-        save_model: A `.safetensors` file to keep the model in, for `detect`.
+        save_model: A `.safetensors` file to keep the model in, for `detect` and `load_model`.
         retrain: Train and ask anew, even if the model or the answers are in the cache.
 
     Returns:
@@ -116,9 +119,10 @@ def execute(
     check_writable(job.submission.path(out).parent)
     job.benchmark.note_missing()
 
-    with job.sources.watching():
+    name = job.submission.path(Path()).with_suffix("")
+    with event_writer(job.spec.tensorboard, name) as on_log, job.sources.watching():
         began = perf_counter()
-        method, reused, log = trained_method(job, retrain)
+        method, reused, log = trained_method(job, retrain, on_log)
         trained = perf_counter()
         if model_file:
             save_state(method, model_file, metadata)

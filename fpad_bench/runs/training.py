@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
@@ -132,7 +133,10 @@ def read_metadata(path: Path) -> dict[str, str]:
 def training_set(job: Job) -> TrainingSet:
     benchmark, base = job.benchmark, job.benchmark.split.base
     source = benchmark.inputs.source
-    videos = training_videos(benchmark.pieces, base, source)
+    videos, origins = [], []
+    for number, (_, pieces) in enumerate(groupby(benchmark.pieces, lambda piece: piece.video)):
+        videos += (own := training_videos(pieces, base, source))
+        origins += [number] * len(own)
     if not videos:
         raise UserError(
             f"No base instance of split {benchmark.split.name} is left to train on. "
@@ -150,4 +154,7 @@ def training_set(job: Job) -> TrainingSet:
         class_names=job.base_text.names,
         examples=[examples[name] for name in base] if examples else None,
         class_vectors=job.base_text.vectors,
+        origins=origins,
+        track=benchmark.track.name,
+        tiou=benchmark.track.ranking_tiou(benchmark.dataset.name),
     )
