@@ -9,7 +9,9 @@ from fpad_bench.common.locations import data_root
 from fpad_bench.data.cards import dataset_names, may_use_shipped
 from fpad_bench.data.toy.location import dataset_folder
 from fpad_bench.methods.registry import known_methods
+from fpad_bench.metrics.kinds import METRICS
 from fpad_bench.overlap.vocabularies import vocabulary_names
+from fpad_bench.protocol.benchmarks import BENCHMARKS, Benchmark
 from fpad_bench.protocol.tracks import TRACKS, Track
 from fpad_bench.splits.split import split_names
 
@@ -29,10 +31,12 @@ class Catalogue(msgspec.Struct):
     methods: list[str]
     vocabularies: list[str]
     backbones: dict[str, str]
+    benchmarks: list[Benchmark]
+    metrics: dict[str, str]
 
 
 def catalogue(data: str | Path | None = None) -> Catalogue:
-    """The names that other calls take: data sets and their splits, tracks, methods and so on.
+    """The names that other calls take: benchmarks, data sets, splits, methods and so on.
 
     Args:
         data: The data root.
@@ -42,5 +46,13 @@ def catalogue(data: str | Path | None = None) -> Catalogue:
         is_own = (dataset_folder(name, root) / "annotations").exists()
         shipped = may_use_shipped(name, data) and not is_own
         datasets[name] = Listed(is_own or shipped, shipped, split_names(name, root))
-    tracks, methods = list(TRACKS.values()), list(known_methods())
-    return Catalogue(str(root), datasets, tracks, methods, vocabulary_names(), BACKBONES)
+    return Catalogue(
+        data_root=str(root),
+        datasets=datasets,
+        tracks=list(TRACKS.values()),
+        methods=list(known_methods()),
+        vocabularies=vocabulary_names(),
+        backbones=BACKBONES,
+        benchmarks=list(BENCHMARKS.values()),
+        metrics={name: kind.meaning for name, kind in METRICS.items()},
+    )

@@ -8,6 +8,7 @@ from itertools import groupby
 from fpad_bench.cli.shared import add_data, add_json, print_json
 from fpad_bench.listing import Listed, catalogue
 from fpad_bench.splits.families import family_of
+from fpad_bench.splits.split import published_files
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,14 +21,22 @@ def execute(args: argparse.Namespace) -> None:
     if args.json:
         print_json(found)
         return
-    print(f"Data sets in {found.data_root}, and their splits")
+    print("Benchmarks, for `run --benchmark`")
+    width = max(len(one.name) for one in found.benchmarks)
+    for benchmark in found.benchmarks:
+        print(f"  {benchmark.name:<{width}}  {benchmark.description}")
+    print(f"\nData sets in {found.data_root}, and their splits")
     for name, listed in found.datasets.items():
         print(f"  {name}{_state(name, listed)}")
-        _print_names(_by_family(listed.splits) or ["no splits yet: see `splits make`"], indent=4)
+        families = _by_family(name, listed.splits)
+        _print_names(families or ["no splits yet: see `splits make`"], indent=4)
     print("\nTracks")
     for track in found.tracks:
         print(f"  {track.name}")
         _print_names([f"{track.description} Splits: {', '.join(track.splits)}."], indent=4)
+    print("\nMetrics")
+    for name, meaning in found.metrics.items():
+        print(f"  {name} {meaning}")
     print("\nMethods")
     _print_names(found.methods)
     print("\nVocabularies")
@@ -45,9 +54,11 @@ def _state(name: str, listed: Listed) -> str:
     return "" if listed.present else " (not downloaded)"
 
 
-def _by_family(splits: list[str]) -> list[str]:
+def _by_family(dataset: str, splits: list[str]) -> list[str]:
     """A long family is shown by its first and last split."""
-    families = [list(members) for _, members in groupby(splits, family_of)]
+    published = published_files(dataset)
+    groups = groupby(splits, lambda name: (family_of(name), name in published))
+    families = [list(members) for _, members in groups]
     return [f"{one[0]} to {one[-1]}" if len(one) > 3 else ", ".join(one) for one in families]
 
 

@@ -19,6 +19,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--published", action="store_true", help="put your results on the published boards"
     )
+    boards = parser.add_mutually_exclusive_group()
+    boards.add_argument(
+        "--benchmark",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME",
+        help="only these benchmarks (default: the boards that your results are on)",
+    )
+    boards.add_argument("--all", action="store_true", help="add every published board and study")
     parser.add_argument(
         "--verify",
         action="store_true",
@@ -43,6 +53,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
             metavar=metavar,
             help=meaning,
         )
+    paper.add_argument(
+        "--significance", action="store_true", help="mark scores significantly below the best"
+    )
 
 
 def execute(args: argparse.Namespace) -> int:
@@ -55,7 +68,7 @@ def execute(args: argparse.Namespace) -> int:
         print_json(made)
         return 0
     results = f"{made.results:,}"
-    if args.published:
+    if made.published:
         results += f" of yours and {made.published:,} published"
     print(f"Results: {results}. Tables: {len(made.tables)}. Figures: {len(made.figures)}.")
     print(f"Leaderboard: {made.page}")
@@ -69,6 +82,9 @@ def _make(args: argparse.Namespace) -> "Report":
         args.results,
         args.out,
         published=args.published,
+        benchmarks=args.benchmark,
+        everything=args.all,
+        significance=args.significance,
         methods=args.methods,
         metrics=args.metrics,
         splits=args.splits,

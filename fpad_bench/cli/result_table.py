@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def print_run(result: "Result", path: Path, *, as_json: bool) -> None:
-    from fpad_bench.results.files import published_twin
+    from fpad_bench.results.files import published_counterpart
     from fpad_bench.results.summary import heading_lines, score_rows
 
     if as_json:
@@ -22,19 +22,19 @@ def print_run(result: "Result", path: Path, *, as_json: bool) -> None:
     else:
         print(*heading_lines(result), "", sep="\n")
         rows = score_rows(result)
-        if twin := published_twin(result):
-            rows |= {f"published {name}": row for name, row in score_rows(twin).items()}
+        if known := published_counterpart(result):
+            rows |= {f"published {name}": row for name, row in score_rows(known).items()}
         print_table(
-            ["mAP in %", *rows["pooled"]],
+            ["mAP in %", *rows[result.rules.metrics[0]]],
             ([name, *map(_percent, row.values())] for name, row in rows.items()),
         )
-        if twin and abs(twin.score - result.score) >= 0.0005:
+        if known and abs(known.score - result.score) >= 0.0005:
             print("\nLearned methods differ a little between machines: see docs/results.md.")
     note(f"Saved {path}")
 
 
 def print_family(runs: "Sequence[Run]", *, as_json: bool) -> None:
-    from fpad_bench.results.files import published_twin
+    from fpad_bench.results.files import published_counterpart
     from fpad_bench.results.summary import heading_lines, score_columns
 
     results = [run.result for run in runs]
@@ -42,16 +42,17 @@ def print_family(runs: "Sequence[Run]", *, as_json: bool) -> None:
         print_json(results)
     else:
         print(*heading_lines(results[0])[:2], f"and {len(results) - 1} more splits\n", sep="\n")
-        scores = [score_columns(result.metrics.pooled) for result in results]
+        kind = results[0].rules.metrics[0]
+        scores = [score_columns(result.metrics[kind]) for result in results]
         rows = [
             [result.split.name, *map(_percent, own.values()), result.leakage.label]
             for result, own in zip(results, scores, strict=True)
         ]
         rows.append(["mean ± sd", *_spread(scores), ""])
-        if all(twins := [published_twin(result) for result in results]):
-            published = [score_columns(twin.metrics.pooled) for twin in twins if twin]
+        if all(counterparts := [published_counterpart(result) for result in results]):
+            published = [score_columns(known.metrics[kind]) for known in counterparts if known]
             rows.append(["published", *_spread(published), ""])
-        print_table(["pooled mAP in %", *scores[0], "leakage"], rows)
+        print_table([f"{kind} mAP in %", *scores[0], "leakage"], rows)
     note(f"Saved {len(runs)} results in {runs[0].path.parents[1]}")
 
 

@@ -1,4 +1,4 @@
-"""Both metrics under resampling of the query videos."""
+"""Pooled and episode mAP under resampling of the query videos."""
 
 from collections.abc import Mapping, Sequence
 
@@ -39,10 +39,10 @@ def class_shifts(per_class: Mapping[str, float], replicates: int = REPLICATES) -
 
 
 def episode_replicates(
-    matched: MatchedEpisodes, video: Indices, weights: Weights, threshold: int
+    matched: MatchedEpisodes, video: Indices, weights: Weights, *thresholds: int
 ) -> Floats:
-    """`video` gives each episode its row of `weights`, and `threshold` indexes THRESHOLDS."""
-    by_slot = matched.slot_ap()[..., threshold]
+    """`video` gives each episode its row of `weights`, and `thresholds` index THRESHOLDS."""
+    by_slot = matched.slot_ap()[..., thresholds].mean(axis=-1)
     scored = ~np.isnan(by_slot).all(axis=1)
     by_episode = np.nanmean(by_slot[scored], axis=1)
     episodes = np.bincount(video[scored], minlength=len(weights))

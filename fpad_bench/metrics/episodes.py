@@ -1,27 +1,41 @@
-"""The protocol's two metrics. Here a segment's `video` is its episode, and `label` its slot."""
+"""Scoring episodes. Here a segment's `video` is its episode, and `label` its slot."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
+from fpad_bench.metrics.kinds import METRICS, MOST_DETECTIONS, Side, resolved
 from fpad_bench.metrics.matching import Hits, match_activitynet
 from fpad_bench.metrics.precision import average_precision
 from fpad_bench.metrics.ranking import best_first, places
 from fpad_bench.metrics.scores import THRESHOLDS, Scores
 from fpad_bench.metrics.segments import Floats, Indices, Segments
 
-MOST_DETECTIONS = 300
-
 
 class Metrics(msgspec.Struct, frozen=True, omit_defaults=True):
-    """`positives` is pooled mAP without the episodes whose query holds none of their classes."""
+    """Scores by the name of their metric: `metrics["pooled"]` finds any of them."""
 
     pooled: Scores
     episode: Scores
     positives: Scores | None = None
+    others: dict[str, Scores] = {}
+
+    @classmethod
+    def of(cls, named: Mapping[str, Scores]) -> "Metrics":
+        own = {name: named[name] for name in cls.__struct_fields__[:-1] if name in named}
+        return cls(**own, others={name: one for name, one in named.items() if name not in own})
+
+    @property
+    def named(self) -> dict[str, Scores]:
+        own = {name: getattr(self, name) for name in self.__struct_fields__[:-1]}
+        return {name: one for name, one in own.items() if one} | self.others
+
+    def __getitem__(self, name: str) -> Scores:
+        return self.named[name]
 
 
 class Predictions(NamedTuple):
@@ -42,7 +56,7 @@ def best_of_each_episode(
 
 @dataclass(frozen=True)
 class MatchedEpisodes:
-    """Detections matched once, for both metrics and for any statistic built on them.
+    """Detections matched once, for every metric and for any statistic built on them.
 
     `offered[episode, slot]` is the class behind a slot; `order` ranks the rows of `found`.
     """
@@ -57,13 +71,32 @@ class MatchedEpisodes:
         """[class, threshold], each class ranked over all episodes that offered it."""
         return self._ap(self.offered, classes)
 
-    def positives_ap(self, classes: int) -> Floats:
-        """The same over only the episodes whose query holds one of their classes."""
+    def positives_ap(self, classes: int) -> Floats | None:
+        """The same without the episodes whose query holds none of their classes, if any."""
         holds = np.bincount(self.truth.video, minlength=len(self.offered)) > 0
+        if holds.all():
+            return None
         return self._ap(np.where(holds[:, None], self.offered, classes), classes + 1)[:classes]
+
+    def episode_ap(self, classes: int) -> Floats:
+        """[class, threshold], the mean over the episodes whose query holds the class."""
+        present = ~np.isnan(self._by_slot[..., 0])
+        sums = np.zeros((classes, len(THRESHOLDS)))
+        np.add.at(sums, self.offered[present], self._by_slot[present])
+        times = np.bincount(self.offered[present], minlength=classes)
+        return sums / np.where(times > 0, times, np.nan)[:, None]
+
+    def episode_map(self) -> Floats:
+        """[threshold], the mean over the episodes whose query holds any of their classes."""
+        scored = ~np.isnan(self._by_slot[..., 0]).all(axis=1)
+        return np.nanmean(self._by_slot[scored], axis=1).mean(axis=0)
 
     def slot_ap(self) -> Floats:
         """[episode, slot, threshold]; NaN where the query does not hold the slot's class."""
+        return self._by_slot
+
+    @cached_property
+    def _by_slot(self) -> Floats:
         slots = np.arange(self.offered.size).reshape(self.offered.shape)
         return self._ap(slots, slots.size).reshape(*slots.shape, -1)
 
@@ -80,32 +113,51 @@ def match_episodes(offered: Indices, truth: Segments, predictions: Predictions) 
     return MatchedEpisodes(offered, truth, found, order, hits)
 
 
+#: Under None are the novel classes. The other keys are there only if base classes are offered.
+Sides = Mapping[Side | None, MatchedEpisodes]
+
+
+def match_sides(
+    offered: Indices, truth: Segments, predictions: Predictions, is_base: Sequence[bool]
+) -> Sides:
+    """`is_base` has a value for each class."""
+    every = match_episodes(offered, truth, predictions)
+    if not any(is_base):
+        return {None: every}
+
+    def only(wanted: bool) -> MatchedEpisodes:
+        found, score = predictions
+        slots = np.array(is_base)[offered] == wanted
+        kept = slots[found.video, found.label]
+        own = truth.take(slots[truth.video, truth.label])
+        return match_episodes(offered, own, Predictions(found.take(kept), score[kept]))
+
+    novel = only(False)
+    sides: dict[Side | None, MatchedEpisodes] = {None: novel, "novel": novel, "all": every}
+    return sides | ({"base": only(True)} if len(novel.truth.video) < len(truth.video) else {})
+
+
 def episode_metrics(
     offered: Indices,
     truth: Segments,
     predictions: Predictions,
     class_names: Sequence[str],
     most: int | None = MOST_DETECTIONS,
+    base: Collection[str] = (),
 ) -> Metrics:
+    """`base` are those of the classes that are not novel."""
     counted = best_of_each_episode(predictions, most)
-    return score_matched(match_episodes(offered, truth, counted), class_names)
+    sides = match_sides(offered, truth, counted, [name in base for name in class_names])
+    return score_sides(sides, class_names)
 
 
-def score_matched(matched: MatchedEpisodes, class_names: Sequence[str]) -> Metrics:
-    offered, pooled = matched.offered, matched.pooled_ap(len(class_names))
-    by_slot = matched.slot_ap()
-    present = ~np.isnan(by_slot[..., 0])
-    by_episode = np.nanmean(by_slot[present.any(axis=1)], axis=1)
-    by_class = np.zeros_like(pooled)
-    np.add.at(by_class, offered[present], by_slot[present])
-    times_present = np.bincount(offered[present], minlength=len(class_names))
-    by_class /= np.where(times_present > 0, times_present, np.nan)[:, None]
-    positives = None
-    if not present.any(axis=1).all():
-        alone = matched.positives_ap(len(class_names))
-        positives = Scores.of(THRESHOLDS, np.nanmean(alone, axis=0), class_names, alone)
-    return Metrics(
-        positives=positives,
-        pooled=Scores.of(THRESHOLDS, np.nanmean(pooled, axis=0), class_names, pooled),
-        episode=Scores.of(THRESHOLDS, by_episode.mean(axis=0), class_names, by_class),
-    )
+def score_sides(sides: Sides, class_names: Sequence[str]) -> Metrics:
+    """By every declared metric that applies."""
+    named = {}
+    for kind in (kind for kind in METRICS.values() if kind.side in sides):
+        matched = sides[kind.side]
+        per_class = resolved(kind.per_class)(matched, len(class_names))
+        if per_class is not None and not np.isnan(per_class).all():
+            mean = resolved(kind.mean)(matched) if kind.mean else np.nanmean(per_class, axis=0)
+            named[kind.name] = Scores.of(THRESHOLDS, mean, class_names, per_class)
+    return Metrics.of(named)

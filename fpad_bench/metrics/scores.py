@@ -9,8 +9,6 @@ import numpy as np
 from fpad_bench.metrics.segments import Floats
 
 THRESHOLDS = (0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
-#: The average that papers on THUMOS14 report.
-THUMOS14_TIOU = (0.3, 0.4, 0.5, 0.6, 0.7)
 
 
 class Scores(msgspec.Struct, frozen=True):
@@ -42,3 +40,7 @@ class Scores(msgspec.Struct, frozen=True):
 
     def mean_over(self, thresholds: Sequence[float]) -> float:
         return float(np.mean([self.at(threshold) for threshold in thresholds]))
+
+    def of_class(self, name: str) -> Self:
+        """With that class's AP in place of `map`."""
+        return msgspec.structs.replace(self, map=self.per_class[name])

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.hashing import key, mix, name_keys
 from fpad_bench.data.records import Video
+from fpad_bench.metrics.kinds import resolved
 from fpad_bench.metrics.segments import Indices, Segments
 from fpad_bench.protocol.tracks import CUSTOM, FIVE_WAY, find_track
 
@@ -55,9 +56,14 @@ class EpisodeSpec(msgspec.Struct, frozen=True, kw_only=True):
     def board_track(self) -> str:
         """The track's name if the episodes are as it declares them, and else "custom"."""
         track = find_track(self.track)
-        declared = track.ways or self.ways, track.episodes or self.count, track.negatives
-        fits = declared == (self.ways, self.count, self.negatives) and self.shots in track.shots
-        return track.name if fits else CUSTOM
+        return track.name if self.has_sizes() and self.shots in track.shots else CUSTOM
+
+    def has_sizes(self, episodes: int | None = None) -> bool:
+        """Whether its ways, episodes and negatives are the track's, if that had `episodes`."""
+        track = find_track(self.track)
+        count = episodes or track.episodes or self.count
+        declared = track.ways or self.ways, count, track.negatives_for(count)
+        return declared == (self.ways, self.count, self.negatives)
 
 
 class Support(NamedTuple):
@@ -70,7 +76,8 @@ class Support(NamedTuple):
 class Episodes:
     """`offered[episode, slot]` indexes `classes`, and `supports[episode, slot, shot]` `clips`.
 
-    In `truth`, a segment's video is its episode and its label is its slot.
+    In `truth`, a segment's video is its episode and its label is its slot. `base` are those of
+    the classes that are not novel.
     """
 
     spec: EpisodeSpec
@@ -80,6 +87,7 @@ class Episodes:
     clips: list[Support]
     supports: Indices
     truth: Segments
+    base: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.queries)
@@ -109,6 +117,19 @@ class Episodes:
 def fingerprint_of(hashes: Keys, protocol_version: int = PROTOCOL_VERSION) -> str:
     content = np.append(np.uint64(protocol_version), hashes).astype(">u8")
     return hashlib.sha256(content.tobytes()).hexdigest()
+
+
+def episodes_for(
+    spec: EpisodeSpec,
+    novel: Sequence[str],
+    query_videos: Mapping[str, Video],
+    support_videos: Mapping[str, Video],
+    base: Sequence[str] = (),
+) -> Episodes:
+    """As the spec's track draws them."""
+    track = find_track(spec.track)
+    offered = {"base": base} if track.offers_base else {}
+    return resolved(track.draw)(novel, query_videos, support_videos, spec, **offered)
 
 
 def draw_episodes(
@@ -149,15 +170,21 @@ def each_query_once(
     spec: EpisodeSpec,
 ) -> Episodes:
     """One episode, with all classes and no support, for each video that holds a novel class."""
-    classes = sorted(novel)
-    holders = _query_spans(classes, query_videos, spec)
-    queries = sorted({video for held in holders for video in held})
-    offered = np.tile(np.arange(len(classes)), (len(queries), 1))
+    held = {video for spans in _spans_by_class([*novel], query_videos.values()) for video in spans}
+    return without_supports(novel, {name: query_videos[name] for name in held}, spec)
+
+
+def without_supports(
+    novel: Sequence[str], videos: Mapping[str, Video], spec: EpisodeSpec, base: Sequence[str] = ()
+) -> Episodes:
+    """One episode for each video. It offers all the classes, in the order of their names."""
+    _query_spans(sorted(novel), videos, spec)
+    classes, queries = sorted([*novel, *base]), sorted(videos)
     spec = msgspec.structs.replace(spec, ways=len(classes), count=len(queries))
+    offered = all_classes(classes, spec)
     supports = np.empty((*offered.shape, 0), np.int64)
-    return Episodes(
-        spec, classes, offered, queries, [], supports, _truth(offered, queries, holders)
-    )
+    truth = _truth(offered, queries, _spans_by_class(classes, videos.values()))
+    return Episodes(spec, classes, offered, queries, [], supports, truth, sorted(base))
 
 
 Spans = dict[str, list[tuple[float, float]]]
@@ -201,6 +228,16 @@ def draw_classes(classes: list[str], spec: EpisodeSpec) -> tuple[Keys, Indices, 
     chosen = others.argsort(axis=1)[:, : spec.ways]
     order = np.take_along_axis(ranks(_ORDER), chosen, axis=1).argsort(axis=1)
     return keys, first, np.take_along_axis(chosen, order, axis=1)
+
+
+def drawn_classes(classes: list[str], spec: EpisodeSpec) -> Indices:
+    """What `draw_episodes` offers."""
+    return draw_classes(classes, spec)[2]
+
+
+def all_classes(classes: list[str], spec: EpisodeSpec) -> Indices:
+    """What `without_supports` offers."""
+    return np.tile(np.arange(len(classes)), (spec.count, 1))
 
 
 def _draw_queries(keys: Keys, first: Indices, holders: list[Spans]) -> list[str]:

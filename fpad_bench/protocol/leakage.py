@@ -83,9 +83,8 @@ def leakage_of(
         unjudged = [name for name in split.novel if name not in evidence[-1].reviewed]
         if not vocabulary:
             doubts.append(_unlisted_doubt(str(entry)))
-            if (
-                plain(str(entry)) not in WITHOUT_CLASS_LIST
-            ):  # Likely a slip, to be mended before training.
+            # Likely a slip, to be mended before training.
+            if not has_no_class_list(str(entry)):
                 note(f"Leakage cannot be ruled out: {doubts[-1]}.")
         elif unjudged:
             unreviewed.append(_name(entry))
@@ -121,7 +120,7 @@ def derived_leakage(
     for entry in dict.fromkeys([*lineage, *stored.unreviewed]):
         name, known = _name(entry), _published_evidence(entry, dataset, novel)
         unjudged = [one for one in novel if one not in known.reviewed]
-        if plain(entry) in WITHOUT_CLASS_LIST:
+        if has_no_class_list(entry):
             doubts.append(_unlisted_doubt(entry))
         elif stored.doubts or (name in stored.reviewed and name not in stored.unreviewed):
             known = known._replace(reviewed=set(claimed))
@@ -134,6 +133,21 @@ def derived_leakage(
     if not doubts and (lost := [name for name in novel if name not in claimed]):
         doubts.append(f"no relation is recorded for {examples(lost)}")
     return _judged(replace(stored, doubts=doubts, unreviewed=unreviewed), novel, evidence)
+
+
+def has_no_class_list(entry: str) -> bool:
+    """Whether this entry of a lineage is data such as `web`, which no review can cover."""
+    return plain(entry) in WITHOUT_CLASS_LIST
+
+
+def unlisted(leakage: Leakage, lineage: Sequence[str]) -> frozenset[str]:
+    """The entries of a result's lineage for which no class list was found."""
+    # Version 1 did not name the reviewed lists, but each doubt is about one entry.
+    if len(leakage.doubts) == len(leakage.unreviewed):
+        return frozenset()
+    listed = {*leakage.reviewed, *leakage.unreviewed}
+    found = (one for one in lineage if not built_in_name(one) and _name(one) not in listed)
+    return frozenset(map(plain, found))
 
 
 def _judged(grounds: Leakage, novel: Sequence[str], evidence: Sequence[_Evidence]) -> Leakage:
@@ -161,9 +175,7 @@ def _vocabulary(entry: str | Vocabulary, split: Split, folder: Path | None) -> V
     if plain(entry) == plain(split.dataset):
         return Vocabulary(split.dataset, tuple(split.classes))
     path = (folder or Path()) / entry
-    return (
-        load_vocabulary(path) if plain(entry) not in WITHOUT_CLASS_LIST and path.is_file() else None
-    )
+    return load_vocabulary(path) if not has_no_class_list(entry) and path.is_file() else None
 
 
 def _evidence(split: Split, vocabulary: Vocabulary, own: Sequence[Review]) -> _Evidence:
@@ -219,7 +231,7 @@ def _name(entry: str | Vocabulary) -> str:
 
 
 def _unlisted_doubt(entry: str) -> str:
-    if plain(entry) in WITHOUT_CLASS_LIST:
+    if has_no_class_list(entry):
         return f"pretraining on {plain(entry)} data has no class list"
     return f"{entry!r} is neither a built-in vocabulary nor a class list's path"
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -16,10 +16,10 @@ from fpad_bench.report.folder import PAGE, manifest_of, write_report
 from fpad_bench.report.page.links import Links
 from fpad_bench.report.page.render import page
 from fpad_bench.report.paper.selection import Selection
+from fpad_bench.report.scope import Sources, gather, in_scope
 from fpad_bench.report.table_formats import table_files
 from fpad_bench.results.checks import refuse_faulty
-from fpad_bench.results.files import Places, find_runs, published_runs
-from fpad_bench.results.result import Run
+from fpad_bench.results.files import Places
 
 
 class Report(msgspec.Struct):
@@ -33,33 +33,35 @@ class Report(msgspec.Struct):
     published: int = 0
 
 
-class Sources(NamedTuple):
-    own: list[Run]
-    published: list[Run]
-
-
 def make_report(
     results: Places,
     out: str | Path,
     *,
     published: bool = False,
+    benchmarks: Sequence[str] = (),
+    everything: bool = False,
     methods: Sequence[str] | Mapping[str, str] = (),
     metrics: Sequence[str] = (),
     splits: Sequence[str] = (),
     shots: Sequence[int] = (),
+    significance: bool = False,
 ) -> Report:
     """Write the leaderboard, tables and figures of some results.
 
     Args:
         results: Result files, or folders that hold them. It may be `[]` with `published`.
         out: The report's folder. An earlier report there is replaced, and no other file.
-        published: Add the results that come with the package, and mark the user's among them.
+        published: Add the published results of the boards that `results` are on. Without
+            `results`, add all of them.
+        benchmarks: Report only on the benchmarks of these names.
+        everything: Add all published results, the studies included.
         methods: The methods for a paper's tables and figures, in order. A mapping also renames
             them, as does `"dense=Ours"`. The boards always hold every method.
         metrics: The metrics to show, such as `"pooled"`, `"episode@0.7"` or `"pooled@0.3:0.7"`.
             The figures show the first. By default, the track decides.
         splits: The splits, or families of splits, for a paper's tables and figures, in order.
         shots: The numbers of shots for a paper's tables and figures, in order.
+        significance: In the main table, mark the scores that are significantly below the best.
 
     Returns:
         The page's path, and the names of the tables and figures.
@@ -67,10 +69,17 @@ def make_report(
     if isinstance(methods, Mapping):
         methods = [f"{label}={name}" for label, name in methods.items()]
     chosen = {"methods": methods, "metrics": metrics, "splits": splits, "shots": shots}
-    selection = _selection(chosen)
-    sources, out = gather(results, published), Path(out).expanduser()
-    refuse_faulty([*sources.published, *sources.own])
+    selection = _selection(chosen | {"benchmarks": benchmarks})
+    selection = msgspec.structs.replace(selection, significance=significance, everything=everything)
+    published = published or everything or bool(selection.benchmarks and not results)
+    given, out = gather(results, published), Path(out).expanduser()
+    sources = in_scope(given, selection)
+    refuse_faulty([*sources.published, *given.own])
     contents = contents_from(sources, selection)
+    if left_out := len(given.own) - len(sources.own):
+        note(f"{left_out:,} of your results are of no benchmark that you named, so are left out.")
+    if published and not sources.published:
+        note("No published result is on these boards. --all adds every published board.")
     check_writable(out)
     files = files_of(contents, sources, out)
     write_report(out, files, manifest_of(files, published, selection))
@@ -89,28 +98,6 @@ def _selection(chosen: Mapping[str, Any]) -> Selection:
         return msgspec.convert(lists, Selection)
     except msgspec.ValidationError as error:
         raise UserError(f"{error}.") from error
-
-
-def gather(results: Places, published: bool) -> Sources:
-    """A copy of a published result is that result, and not a rerun of it."""
-    places = [results] if isinstance(results, str | Path) else list(results)
-    if not published:
-        if not places:
-            raise UserError("Give result files or folders, or --published.")
-        return Sources(find_runs(places), [])
-    places = [one for one in places if not _is_empty(Path(one).expanduser())]
-    given = find_runs(places) if places else []
-    theirs = {(run.result.id, run.result.created): run for run in published_runs()}
-    own = []
-    for run in given:
-        twin = theirs.get((run.result.id, run.result.created))
-        if not twin or twin.result != run.result:
-            own.append(run)
-    return Sources(own, list(theirs.values()))
-
-
-def _is_empty(place: Path) -> bool:
-    return place.is_dir() and not any(place.rglob("*.json"))
 
 
 def contents_from(sources: Sources, selection: Selection) -> Contents:

@@ -17,7 +17,7 @@ from fpad_bench.report.boards.shared_episodes import shared_episode_table
 from fpad_bench.report.canvas import Style, styles_of
 from fpad_bench.report.grouping import grouped
 from fpad_bench.report.leakage.sections import leakage_section, study_sections
-from fpad_bench.report.paper import figures
+from fpad_bench.report.paper import ablations, curves, figures
 from fpad_bench.report.paper import tables as paper_tables
 from fpad_bench.report.paper.example_figure import timelines
 from fpad_bench.report.paper.selection import Selection
@@ -66,13 +66,12 @@ class _Folders:
 
     def of(self, experiment: Experiment) -> str:
         conditions = experiment.conditions
-        words = [conditions.dataset, experiment.features_name]
+        words = [conditions.shortened or conditions.dataset, experiment.features_name]
         marks = {
             conditions.drawn_as: conditions.drawn_as != FIVE_WAY.name,
             "development": conditions.development,
-            "self-reported": conditions.self_reported,
         }
-        words += (word for word, applies in marks.items() if applies)
+        words += [word for word, applies in marks.items() if applies] + conditions.marks
         return self.new("-".join(words), "-custom" if conditions.track == CUSTOM else "")
 
 
@@ -191,8 +190,13 @@ def _paper_section(experiment: Experiment, columns: Sequence[Board]) -> Section:
         section.exhibits += map(Exhibit, paper_tables.main_tables(columns))
         metrics = experiment.metrics
         section.add(paper_tables.spread_table(columns), partial(figures.spread, metrics[0]))
-        for table in paper_tables.ablation_tables(experiment):
+        section.add(ablations.variants_table(experiment))
+        for table in ablations.ablation_tables(experiment):
             section.add(table, partial(figures.ablation, metrics))
+        if logs := curves.logs_of(columns[0]):
+            title = f"{experiment.title}: training curves, {columns[0].title}"
+            table = ReportTable("training_curves", title, "Of each method's first run.", [])
+            section.exhibits.append(Exhibit(table, partial(curves.curves, logs), shown=False))
     return section
 
 
@@ -244,12 +248,12 @@ def _notes(experiments: Sequence[Experiment]) -> list[str]:
                 f"({label_of(result.method)}, {result.split.name}, "
                 f"{shots_name(result.episodes.shots)}, seed {result.episodes.seed})."
             )
-        if twins := [entry.label for entry in experiment.entries if entry.has_namesake]:
+        if alike := [entry.label for entry in experiment.entries if entry.shares_name]:
             notes.append(
-                f"{experiment.conditions.dataset_name}: {', '.join(twins)} differ in revision, "
+                f"{experiment.conditions.dataset_name}: {', '.join(alike)} differ in revision, "
                 "code or config, so they stand apart."
             )
-        if experiment.edition.startswith(" #"):
+        if experiment.suffix.startswith(" #"):
             notes.append(
                 f"{experiment.title}: these runs differ from others of that name in their "
                 "features, classes, annotations or videos, so they stand apart."

@@ -15,7 +15,7 @@ from fpad_bench.report.page.links import COPIES
 from fpad_bench.report.paper.selection import Selection
 
 FORMAT = "fpad_bench/report"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 PAGE, MANIFEST = "index.html", "report.json"
 #: The libraries that a file's bytes depend on, by its suffix.
 MADE_WITH = {

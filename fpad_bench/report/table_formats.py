@@ -32,6 +32,9 @@ _LATEX = str.maketrans(
         "†": r"$^\dagger$",
         "‡": r"$^\ddagger$",
         "§": r"$^\S$",
+        "¶": r"$^\P$",
+        "✓": r"$\surd$",
+        "✗": r"$\times$",
     }
 )
 

@@ -8,6 +8,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_bytes
 from fpad_bench.common.progress import with_progress
 from fpad_bench.report import build, folder
+from fpad_bench.report.scope import Sources, gather, in_scope
 from fpad_bench.results.checks import faults_of, submission_faults
 from fpad_bench.results.files import Places
 
@@ -31,7 +32,7 @@ def verify_report(
     """Check results, and a report of them. Nothing is written.
 
     Args:
-        results: Result files, or folders that hold them. The predictions beside them are scored
+        results: Result files, or folders that hold them. Their predictions are scored
             again, and everything else that can be derived is derived again.
         out: A report's folder. The report is made again in memory, with the options that it was
             made with, and compared file by file.
@@ -42,7 +43,7 @@ def verify_report(
     """
     place = None if out is None else Path(out).expanduser()
     listed = folder.read_manifest(place) if place else None
-    sources = build.gather(results, published or bool(listed and listed.published))
+    sources = gather(results, published or bool(listed and listed.published))
     faults = faults_of([*sources.published, *sources.own])
     found = Verification(problems=list(faults))
     for run in with_progress(sources.own or sources.published, "Rescoring"):
@@ -61,13 +62,12 @@ def verify_report(
     return found
 
 
-def _check_files(
-    sources: build.Sources, out: Path, listed: folder.Manifest, found: Verification
-) -> None:
+def _check_files(sources: Sources, out: Path, listed: folder.Manifest, found: Verification) -> None:
     is_older = listed.format_version < folder.FORMAT_VERSION
     remade = listed
     if not is_older:
         sources = sources if listed.published else sources._replace(published=[])
+        sources = in_scope(sources, listed.selection)
         files = build.files_of(build.contents_from(sources, listed.selection), sources, out)
         remade = folder.manifest_of(files, listed.published, listed.selection)
     for name, expected in remade.files.items():

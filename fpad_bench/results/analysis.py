@@ -7,19 +7,17 @@ import msgspec
 import numpy as np
 
 from fpad_bench.metrics import bootstrap
-from fpad_bench.metrics.episodes import (
-    MatchedEpisodes,
-    Metrics,
-    match_episodes,
-    score_matched,
-)
+from fpad_bench.metrics.episodes import MatchedEpisodes, Metrics, match_sides, score_sides
 from fpad_bench.metrics.error_kinds import ErrorCounts, count_errors
+from fpad_bench.metrics.kinds import EPISODE, METRICS, POOLED, MetricKind, resolved
 from fpad_bench.metrics.scores import THRESHOLDS
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.results.record import Record
 
 TIOU = 0.5
 REPLICATE_STEP = 1 / 65535
+#: The fields of Analysis that hold replicates.
+REPLICATED = ("pooled", "episode", "ranked")
 _THRESHOLD = THRESHOLDS.index(TIOU)
 _EXAMPLES = 2
 _MOST_INSTANCES_SHOWN = 6
@@ -43,7 +41,7 @@ class ExampleEpisode(msgspec.Struct, frozen=True):
 class Analysis(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """At tIoU 0.5. `pooled` and `episode` are bootstrap replicates over the query `videos`.
 
-    `ranked` are those of pooled mAP averaged over thresholds, where a track ranks by that.
+    `ranked` are those of the figure that the track ranks by, if that is not pooled mAP at 0.5.
     """
 
     videos: Annotated[int, msgspec.Meta(ge=1)]
@@ -60,7 +58,7 @@ class Analysis(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             raise ValueError(f"Expected {bootstrap.REPLICATES} replicates of each metric")
 
     def replicates(self, metric: str) -> Floats:
-        """Of "pooled", "episode" or "ranked"."""
+        """Of one of REPLICATED."""
         return np.frombuffer(getattr(self, metric) or self.pooled, "<u2") * REPLICATE_STEP
 
 
@@ -69,29 +67,31 @@ class Assessment(NamedTuple):
     analysis: Analysis
 
 
-def assess(record: Record, ranking_tiou: Sequence[float] = (TIOU,)) -> Assessment:
+def assess(
+    record: Record, ranking_tiou: Sequence[float] = (TIOU,), ranks_by: str = POOLED.name
+) -> Assessment:
     """Every part of a result that follows from its predictions."""
-    predictions = record.predictions
-    matched = match_episodes(record.offered, record.truth, predictions)
+    predictions, is_base = record.predictions, [name in record.base for name in record.classes]
+    sides = match_sides(record.offered, record.truth, predictions, is_base)
     names, video = np.unique(record.queries, return_inverse=True)
-    resampling = matched, video, bootstrap.resampling_weights(names.tolist())
-    ranked = None
-    if tuple(ranking_tiou) != (TIOU,):
-        thresholds = map(THRESHOLDS.index, ranking_tiou)
-        ranked = _packed(bootstrap.pooled_replicates(*resampling, *thresholds))
+    weights = bootstrap.resampling_weights(names.tolist())
+
+    def packed(kind: MetricKind, tiou: Sequence[float] = (TIOU,)) -> bytes:
+        resample = resolved(kind.replicates or "")
+        replicates = resample(sides[kind.side], video, weights, *map(THRESHOLDS.index, tiou))
+        return np.rint(replicates / REPLICATE_STEP).astype("<u2").tobytes()
+
+    is_kept = (ranks_by, *ranking_tiou) == (POOLED.name, TIOU)
+    whole = sides.get("all") or sides[None]
     analysis = Analysis(
-        videos=len(np.unique(video[record.truth.video])),
-        pooled=_packed(bootstrap.pooled_replicates(*resampling, _THRESHOLD)),
-        ranked=ranked,
-        episode=_packed(bootstrap.episode_replicates(*resampling, _THRESHOLD)),
-        errors=count_errors(matched, _THRESHOLD),
-        examples=[_example(record, matched, predictions.score, n) for n in _shown(record)],
+        videos=len(np.unique(video[sides[None].truth.video])),
+        pooled=packed(POOLED),
+        episode=packed(EPISODE),
+        ranked=None if is_kept else packed(METRICS[ranks_by], ranking_tiou),
+        errors=count_errors(whole, _THRESHOLD),
+        examples=[_example(record, whole, predictions.score, n) for n in _shown(record)],
     )
-    return Assessment(score_matched(matched, record.classes), analysis)
-
-
-def _packed(replicates: Floats) -> bytes:
-    return np.rint(replicates / REPLICATE_STEP).astype("<u2").tobytes()
+    return Assessment(score_sides(sides, record.classes), analysis)
 
 
 def _shown(record: Record) -> list[int]:

@@ -11,13 +11,13 @@ from msgspec.structs import asdict, replace
 from fpad_bench.common.documents import schema_faults
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.locations import bundled
+from fpad_bench.metrics.kinds import METRICS, resolved
 from fpad_bench.metrics.scores import THRESHOLDS, Scores
 from fpad_bench.metrics.segments import Indices
-from fpad_bench.protocol.episodes import EpisodeSpec, draw_classes, fingerprint_of
-from fpad_bench.protocol.tracks import find_track
-from fpad_bench.results.analysis import REPLICATE_STEP, TIOU, assess
+from fpad_bench.protocol.episodes import EpisodeSpec, fingerprint_of
+from fpad_bench.results.analysis import REPLICATE_STEP, REPLICATED, TIOU, assess
 from fpad_bench.results.files import published_on_split
-from fpad_bench.results.published_splits import published_namesake
+from fpad_bench.results.published_splits import published_under_its_name
 from fpad_bench.results.record import load_record
 from fpad_bench.results.result import Result, Run, id_of
 
@@ -35,10 +35,10 @@ def faults_of(runs: Sequence[Run]) -> list[str]:
     for run in [*known, *runs]:
         spec = run.result.episodes
         other = first.setdefault((run.result.dataset, spec.fingerprint), run)
-        twin = other.result.episodes
+        earlier = other.result.episodes
         # Zero-shot episodes are the same for every seed, and a few others can be so by chance.
         is_seeded = spec.shots and spec.count >= 10
-        if spec.shots != twin.shots or (is_seeded and spec.seed != twin.seed):
+        if spec.shots != earlier.shots or (is_seeded and spec.seed != earlier.seed):
             faults.append(f"{run.path}: has the episodes of {other.path}, of other shots or seed.")
     return [*faults, *_mixed_files(runs)]
 
@@ -64,7 +64,7 @@ def _mixed_files(runs: Sequence[Run]) -> Iterator[str]:
     """Runs that would be averaged, though a file of their method changed between them."""
     newest: dict[object, Run] = {}
     counted = {
-        (one.entry, one.split.name, one.episodes.shots, one.episodes.seed): Run(one, path)
+        (one.entry, one.key): Run(one, path)
         for one, path in sorted(runs, key=lambda run: run.result.created)
     }
     for run in sorted(counted.values(), key=lambda run: run.result.created, reverse=True):
@@ -80,22 +80,19 @@ def _mixed_files(runs: Sequence[Run]) -> Iterator[str]:
 
 def _own_faults(run: Run) -> Iterator[str]:
     result, spec = run.result, run.result.episodes
-    for name, scores in asdict(result.metrics).items():
-        if scores and (fault := _score_fault(result, name, scores)):
+    for name, scores in result.metrics.named.items():
+        if fault := _score_fault(result, name, scores):
             yield f"metrics.{name} {fault}"
+    if (ranks_by := result.rules.metrics[0]) not in result.metrics.named:
+        yield f"it lacks the metric {ranks_by}, by which its track ranks"
     if (result.format_version > 1 or result.inputs_hash) and result.id != id_of(result):
         yield "its id does not follow from its method, split, episodes, features and leakage"
     named = _FILE_NAME.fullmatch(run.path.stem)
     if named and (int(named[1]), int(named[2])) != (spec.shots, spec.seed):
         yield "its shots or seed are not those in its file name"
-    offered = _offered(result)
-    classes = sorted(result.split.novel)
-    if offered is None or any(
-        one.episode >= len(offered) or one.classes != [classes[n] for n in offered[one.episode]]
-        for one in result.analysis.examples
-    ):
+    if not _has_its_examples(result):
         yield "its examples are not episodes of its seed, ways and novel classes"
-    published = published_namesake(result)
+    published = published_under_its_name(result)
     if published and (published.base, published.novel) != (result.split.base, result.split.novel):
         yield f"its classes are not those of the published split {result.split.name}"
     stated, derived = (
@@ -113,35 +110,46 @@ def _score_fault(result: Result, name: str, scores: Scores) -> str | None:
     values = np.array(rows)
     if not 0 <= values.min() <= values.max() <= 1 + _TOLERANCE:
         return "holds a score outside 0 to 100%"
-    if strays := scores.per_class.keys() - set(result.split.novel):
-        return f"scores {examples(sorted(strays))}, which its split does not have as novel"
+    kind, split = METRICS.get(name), result.split
+    side = (kind.side or "novel") if kind else "all"
+    classes = {"novel": split.novel, "base": split.base, "all": split.novel + split.base}[side]
+    if strays := scores.per_class.keys() - set(classes):
+        return f"scores {examples(sorted(strays))}, which are not among its split's {side} classes"
     averaged = slice(THRESHOLDS.index(TIOU), None)
     mean = values[0, averaged].mean()
     if tuple(scores.average_over) != THRESHOLDS[averaged] or not _close(mean, scores.average_map):
         return "has an average_map that is not the mean of its thresholds"
-    if name != "episode" and not _close(values[1:].mean(axis=0), values[0]):
+    if kind and not kind.mean and not _close(values[1:].mean(axis=0), values[0]):
         return "has a map that is not the mean of its classes"
-    if name != "positives":
-        replicates = result.analysis.replicates(name)
+    stated = {name: scores.at(TIOU)} if name in REPLICATED else {}
+    if name == result.rules.metrics[0] and result.analysis.ranked:
+        stated["ranked"] = result.score
+    for kept, score in stated.items():
+        replicates = result.analysis.replicates(kept)
         slack = np.ptp(replicates) / 2 + 2 * REPLICATE_STEP
-        if not replicates.min() - slack <= scores.at(TIOU) <= replicates.max() + slack:
+        if not replicates.min() - slack <= score <= replicates.max() + slack:
             return "lies far outside its own bootstrap replicates"
     return None
 
 
 def _prediction_faults(run: Run) -> Iterator[str]:
     result, record = run.result, load_record(run.path)
-    stated = result.episodes.fingerprint, sorted(result.split.novel)
-    found = fingerprint_of(record.hashes, result.protocol_version), record.classes
+    base = sorted(result.split.base) if result.rules.offers_base else []
+    stated = result.episodes.fingerprint, _classes(result), base
+    found = fingerprint_of(record.hashes, result.protocol_version), record.classes, [*record.base]
     offered = _offered(result)
-    if stated != found or offered is None or not np.array_equal(offered, record.offered):
+    if stated != found or not (offered is None or np.array_equal(offered, record.offered)):
         yield "its predictions are of other episodes"
-    metrics, analysis = assess(record, result.ranking_tiou)
-    for name, scores in asdict(result.metrics).items():
-        # Version 1 has no `positives`.
-        if (scores or result.format_version > 1) and not _close(getattr(metrics, name), scores):
+        return
+    metrics, analysis = assess(record, result.ranking_tiou, result.rules.metrics[0])
+    # Version 1 has no `positives`.
+    expected = result.rules.metrics if result.format_version > 1 else ()
+    for name in dict.fromkeys([*result.metrics.named, *expected]):
+        if name not in METRICS:
+            yield f"metrics.{name} cannot be checked, as no metric of that name is declared"
+        elif not _close(metrics.named.get(name), result.metrics.named.get(name)):
             yield f"metrics.{name} is not what its predictions score"
-    for name in ("pooled", "episode", "ranked"):
+    for name in REPLICATED:
         shifts = analysis.replicates(name) - result.analysis.replicates(name)
         if np.abs(shifts).max() > 1.5 * REPLICATE_STEP:
             yield f"analysis.{name} is not what its predictions give"
@@ -150,18 +158,30 @@ def _prediction_faults(run: Run) -> Iterator[str]:
             yield f"analysis.{name} is not what its predictions give"
 
 
+def _classes(result: Result) -> list[str]:
+    """All that its episodes may offer."""
+    return sorted(result.split.novel + (result.split.base if result.rules.offers_base else []))
+
+
+def _has_its_examples(result: Result) -> bool:
+    classes, offered, shown = _classes(result), _offered(result), result.analysis.examples
+    if offered is None:
+        return all(set(one.classes) <= set(classes) for one in shown)
+    return offered.shape[1] == result.episodes.ways and all(
+        one.episode < len(offered) and one.classes == [classes[n] for n in offered[one.episode]]
+        for one in shown
+    )
+
+
 def _offered(result: Result) -> Indices | None:
-    spec, classes = result.episodes, tuple(sorted(result.split.novel))
-    if spec.ways > len(classes):
-        return None
-    if find_track(spec.track).ways is None:
-        return np.tile(np.arange(len(classes)), (spec.count, 1))
-    return _drawn(classes, replace(spec, fingerprint=""))
+    """None if its track needs the annotations to tell."""
+    offers, spec = result.rules.offers, replace(result.episodes, fingerprint="")
+    return _drawn(offers, tuple(_classes(result)), spec) if offers else None
 
 
 @cache
-def _drawn(classes: tuple[str, ...], spec: EpisodeSpec) -> Indices:
-    return draw_classes(list(classes), spec)[2]
+def _drawn(offers: str, classes: tuple[str, ...], spec: EpisodeSpec) -> Indices:
+    return resolved(offers)(list(classes), spec)
 
 
 def _close(first: object, second: object) -> bool:

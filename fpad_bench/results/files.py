@@ -7,6 +7,7 @@ from fpad_bench.common.documents import read_json
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import read_bytes
 from fpad_bench.common.locations import bundled
+from fpad_bench.results.conditions import contradictions
 from fpad_bench.results.result import FORMAT, Result, Run, load_result, result_path
 
 Places = str | Path | Iterable[str | Path]
@@ -51,13 +52,15 @@ def published_on_split(dataset: str, split: str, method: str) -> list[Run]:
     return [Run(load_result(path), path) for path in paths if path.name.startswith(f"{method}-")]
 
 
-def published_twin(result: Result) -> Result | None:
-    """The published result of the same entry on the same episodes and features."""
+def is_of_a_study(run: Run) -> bool:
+    """Whether a published run was made for a study of leakage, and not for a board."""
+    return run.path.is_relative_to(bundled("reports") / "studies")
+
+
+def published_counterpart(result: Result) -> Result | None:
+    """The published result of the same entry on the same episodes."""
     candidates = published_on_split(result.dataset, result.split.name, result.method.name)
-    return next((one for one, _ in candidates if _what_ran(one) == _what_ran(result)), None)
-
-
-def _what_ran(result: Result) -> object:
-    features = result.features and result.features.hash
-    training = result.training and result.training.hash
-    return result.origin, result.method.identity(), result.episodes, features, training
+    same = (one for one, _ in candidates if (one.key, one.entry) == (result.key, result.entry))
+    return next(
+        (one for one in same if not contradictions(one.data_facts, result.data_facts)), None
+    )

@@ -5,13 +5,12 @@ from itertools import chain
 from typing import Any
 
 import pandas as pd
-from msgspec.structs import asdict, replace
 
-from fpad_bench.metrics.scores import THUMOS14_TIOU
+from fpad_bench.results.analysis import TIOU
 from fpad_bench.results.checks import refuse_faulty
+from fpad_bench.results.conditions import AVERAGES, Facts, contradictions, tiou_name
 from fpad_bench.results.files import Places, find_runs, published_runs
-from fpad_bench.results.result import Result, Run, contradictions
-from fpad_bench.splits.families import family_of
+from fpad_bench.results.result import Result, Run
 
 
 def load_results(
@@ -25,18 +24,19 @@ def load_results(
         per_class: One row for each novel class of each run, with that class's AP.
 
     Returns:
-        Columns that say what was run; `score`, which the run's track ranks by; and for each of
-        the metrics `pooled`, `episode` and `positives`, its mAP at tIoU 0.5 under that name, at
+        Columns that say what was run; `score`, which the run's track ranks by; and for each
+        metric, such as `pooled` or `episode`, its mAP at tIoU 0.5 under that name, at
         the other thresholds as in `pooled@0.7`, and its means `pooled@0.3:0.7` and
         `pooled@0.5:0.95`. Scores are fractions. Average only rows with the same `entry`: they
-        share the method, its settings, the data and the kind of episode.
+        share the method, its settings, the data and the kind of episode. A board's figure is the
+        mean of one entry's rows with the same `benchmark` and `shots`.
     """
     runs = find_runs(paths) if paths or not published else []
     refuse_faulty(runs)
     shipped = published_runs() if published else []
     ordered = [*shipped, *sorted(runs, key=lambda run: (run.result.created, run.result.id))]
     newest = {
-        (entry, run.result.split.name, run.result.episodes.shots, run.result.episodes.seed): run
+        (entry, run.result.key): run
         for entry, run in zip(_entries([run.result for run in ordered]), ordered, strict=True)
     }
     rows = (_rows(newest[key], key[0], per_class) for key in sorted(newest))
@@ -45,9 +45,9 @@ def load_results(
 
 def _entries(results: Sequence[Result]) -> Iterator[str]:
     """A run whose annotations or classes contradict an earlier run's goes to another entry."""
-    editions: dict[str, list[dict[object, object]]] = {}
+    versions: dict[str, list[Facts]] = {}
     for result in results:
-        known, facts = editions.setdefault(result.entry, []), result.data_facts
+        known, facts = versions.setdefault(result.entry, []), result.data_facts
         fitting = (number for number, one in enumerate(known) if not contradictions(facts, one))
         number = next(fitting, len(known))
         if number == len(known):
@@ -59,11 +59,13 @@ def _entries(results: Sequence[Result]) -> Iterator[str]:
 def _rows(run: Run, entry: str, per_class: bool) -> Iterator[dict[str, Any]]:
     result, spec = run.result, run.result.episodes
     facts = {
+        "benchmark": benchmark.name if (benchmark := result.benchmark) else None,
         "dataset": result.dataset,
+        "train_on": result.trained_on,
         "track": result.track,
         "features": result.features.name if result.features else None,
         "split": result.split.name,
-        "family": family_of(result.split.name),
+        "family": result.family,
         "method": result.method.name,
         "shots": spec.shots,
         "seed": spec.seed,
@@ -93,15 +95,14 @@ def _rows(run: Run, entry: str, per_class: bool) -> Iterator[dict[str, Any]]:
 
 
 def _scores(run: Run, name: str | None) -> dict[str, Any]:
-    columns: dict[str, Any] = {}
-    for metric, scores in asdict(run.result.metrics).items():
-        if scores is None:
-            continue
-        if name is not None:
-            scores = replace(scores, map=scores.per_class[name])
-        columns.setdefault("score", scores.mean_over(run.result.ranking_tiou))
-        columns[metric] = scores.at(0.5)
-        columns[f"{metric}@0.3:0.7"] = scores.mean_over(THUMOS14_TIOU)
-        columns[f"{metric}@0.5:0.95"] = scores.mean_over(scores.average_over)
-        columns |= {f"{metric}@{t}": scores.at(t) for t in scores.tiou if t != 0.5}
+    result = run.result
+    named = result.metrics.named
+    if name is not None:
+        named = {kind: one.of_class(name) for kind, one in named.items() if name in one.per_class}
+    ranking = named.get(result.rules.metrics[0])
+    columns = {"score": ranking.mean_over(result.ranking_tiou) if ranking else None}
+    for kind, scores in named.items():
+        columns[kind] = scores.at(TIOU)
+        columns |= {f"{kind}@{tiou_name(tiou)}": scores.mean_over(tiou) for tiou in AVERAGES}
+        columns |= {f"{kind}@{t}": scores.at(t) for t in scores.tiou if t != TIOU}
     return columns

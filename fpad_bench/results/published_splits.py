@@ -4,37 +4,25 @@ from functools import cache
 from pathlib import Path
 
 from fpad_bench.results.result import Result
-from fpad_bench.splits.split import Split, published_folder, read_split
-
-
-@cache
-def _files(dataset: str) -> dict[str, Path]:
-    files = sorted(published_folder().glob("*/*.json"))
-    return {file.stem: file for file in files if file.parent.name == dataset}
-
+from fpad_bench.splits.split import Split, published_files, read_split
 
 _read = cache(read_split)
 
 
-def published_names(dataset: str) -> list[str]:
-    return list(_files(dataset))
-
-
-def published_namesake(result: Result) -> Split | None:
+def published_under_its_name(result: Result) -> Split | None:
     """The published split that has the name of the result's, whatever their content."""
-    file = _files(result.dataset).get(result.split.name)
+    file = published_files(result.dataset).get(result.split.name)
     return _read(file) if file else None
-
-
-def published_file(result: Result) -> Path | None:
-    """None for a user's split, even if it bears a published one's name."""
-    file = _files(result.dataset).get(result.split.name)
-    return file if file and _read(file).hash == result.split.hash else None
 
 
 def published_split(result: Result) -> Split | None:
-    file = published_file(result)
-    return _read(file) if file else None
+    """None for a user's split, even if it bears a published one's name."""
+    split = published_under_its_name(result)
+    return split if split and split.hash == result.split.hash else None
+
+
+def published_file(result: Result) -> Path | None:
+    return published_files(result.dataset)[result.split.name] if published_split(result) else None
 
 
 def controlled_for(result: Result) -> str:

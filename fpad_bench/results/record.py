@@ -1,5 +1,6 @@
 """A run's predictions, stored with their episodes so that rescoring needs no data or model."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile
@@ -14,11 +15,11 @@ from fpad_bench.metrics.episodes import Metrics, Predictions, episode_metrics
 from fpad_bench.metrics.segments import Indices, Segments
 from fpad_bench.protocol.episodes import Episodes
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Record(NamedTuple):
-    """`classes`, `offered`, `queries`, `hashes` and `truth` are as in Episodes."""
+    """`classes`, `offered`, `queries`, `hashes`, `truth` and `base` are as in Episodes."""
 
     classes: list[str]
     offered: Indices
@@ -26,6 +27,7 @@ class Record(NamedTuple):
     hashes: NDArray[np.uint64]
     truth: Segments
     predictions: Predictions
+    base: Sequence[str] = ()
 
     @classmethod
     def of(cls, episodes: Episodes, predictions: Predictions) -> "Record":
@@ -36,10 +38,13 @@ class Record(NamedTuple):
             episodes.hashes,
             episodes.truth,
             predictions,
+            episodes.base,
         )
 
     def metrics(self) -> Metrics:
-        return episode_metrics(self.offered, self.truth, self.predictions, self.classes, most=None)
+        return episode_metrics(
+            self.offered, self.truth, self.predictions, self.classes, None, self.base
+        )
 
 
 def save_record(result_path: Path, record: Record) -> None:
@@ -48,6 +53,7 @@ def save_record(result_path: Path, record: Record) -> None:
         arrays[f"{side}_slots"] = np.array(segments[:2], np.int32)
         arrays[f"{side}_times"] = np.array(segments[2:])
     arrays |= {"score": record.predictions.score, "format_version": np.array(FORMAT_VERSION)}
+    arrays["base"] = np.array(record.base, str)
     with atomic_path(result_path.with_suffix(".npz")) as scratch:
         np.savez(scratch, **arrays)  # type: ignore[arg-type]
 
@@ -68,6 +74,7 @@ def load_record(result_path: str | Path) -> Record:
                 arrays["hashes"],
                 truth,
                 Predictions(found, arrays["score"]),
+                tuple(arrays["base"].tolist()) if "base" in arrays else (),
             )
     except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
         raise UserError(f"{path}: cannot read the run's predictions: {error}") from error

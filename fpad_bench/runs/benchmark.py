@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pkgutil import resolve_name
 from typing import Any
 
 import msgspec
@@ -13,7 +12,7 @@ from fpad_bench.common.progress import note
 from fpad_bench.data import reference
 from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.data.records import Video
-from fpad_bench.protocol.episodes import Episodes
+from fpad_bench.protocol.episodes import Episodes, episodes_for
 from fpad_bench.protocol.tracks import Track, find_track
 from fpad_bench.protocol.training_set import development_queries
 from fpad_bench.results.result import EpisodeInfo, SplitInfo, TrainingInfo
@@ -86,12 +85,11 @@ def open_benchmark(
     development = spec.queries == "training"
     queries = development_queries(dataset.training, split) if development else dataset.test
     training, outside = at_hand(dataset.training), inputs.source.supports
-    draw = resolve_name(find_track(spec.track).draw)
-    episodes = draw(split.novel, at_hand(queries), outside or training, spec)
+    episodes = episodes_for(spec, split.novel, at_hand(queries), outside or training, split.base)
     missing = [name for name in dataset.training | dataset.test if not inputs.source.has(name)]
     changed = 0
     if missing:
-        complete = draw(split.novel, queries, outside or dataset.training, spec)
+        complete = episodes_for(spec, split.novel, queries, outside or dataset.training, split.base)
         changed = len(complete) - len(episodes) or int((complete.hashes != episodes.hashes).sum())
 
     trained_on = [video for name, video in training.items() if name not in queries]

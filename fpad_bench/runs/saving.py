@@ -17,6 +17,7 @@ from fpad_bench import __version__
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.common.hashing import digest
+from fpad_bench.common.progress import note
 from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.protocol.leakage import Leakage
@@ -32,6 +33,7 @@ from fpad_bench.results.result import (
     result_id,
     result_path,
 )
+from fpad_bench.results.summary import shortness_warning
 from fpad_bench.runs.benchmark import Benchmark
 from fpad_bench.runs.sources import Used
 
@@ -103,7 +105,8 @@ def score_and_save(
     )
     benchmark, path = submission.benchmark, submission.path(out)
     record = Record.of(benchmark.episodes, predictions)
-    metrics, analysis = assess(record, benchmark.track.ranking_tiou(benchmark.dataset.name))
+    track, dataset = benchmark.track, benchmark.dataset
+    metrics, analysis = assess(record, track.ranking_tiou(dataset.name), track.metrics[0])
     result = Result(
         protocol_version=PROTOCOL_VERSION,
         id=submission.id,
@@ -111,8 +114,10 @@ def score_and_save(
         inputs_hash=submission.inputs_hash,
         origin=submission.origin,
         created=datetime.now(UTC).isoformat(timespec="milliseconds"),
-        dataset=benchmark.dataset.name,
-        synthetic=benchmark.dataset.card.synthetic,
+        dataset=dataset.name,
+        dataset_title=dataset.card.title,
+        tally=dataset.tally,
+        synthetic=dataset.card.synthetic,
         method=submission.method,
         split=benchmark.split_info,
         episodes=benchmark.episode_info,
@@ -136,6 +141,8 @@ def score_and_save(
         if text:
             write_bytes(path.with_suffix(suffix), text)
     write_json(path, result)
+    if warning := shortness_warning(result):
+        note(warning)
     return Run(result, path)
 
 

@@ -27,7 +27,9 @@ class EpisodeChoice:
     """An option that is None takes the track's value."""
 
     dataset: str
-    track: str = _option(str, f"{', '.join(TRACKS)} (default: {FIVE_WAY.name})", FIVE_WAY.name)
+    track: str = _option(
+        str, f"{', '.join(TRACKS.built_in)} (default: {FIVE_WAY.name})", FIVE_WAY.name
+    )
     split: str | Path | None = _option(str, "a name, file or family (default: the first)")
     ways: int | None = _option(int, "classes in an episode (default: the track's)")
     episodes: int | None = _option(int, "how many episodes (default: the track's)")
@@ -67,14 +69,13 @@ class EpisodeChoice:
                 )
             return EpisodeSpec(track=track.name, shots=shots, seed=self.seed, queries=self.queries)
         count = track.episodes if self.episodes is None else self.episodes
-        in_proportion = count * track.negatives // track.episodes
         return EpisodeSpec(
             track=track.name,
             ways=track.ways if self.ways is None else self.ways,
             shots=shots,
             seed=self.seed,
             count=count,
-            negatives=in_proportion if self.negatives is None else self.negatives,
+            negatives=track.negatives_for(count) if self.negatives is None else self.negatives,
             queries=self.queries,
         )
 

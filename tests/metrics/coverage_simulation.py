@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fpad_bench.metrics import bootstrap
-from fpad_bench.metrics.episodes import Predictions, match_episodes, score_matched
+from fpad_bench.metrics.episodes import Predictions, match_episodes, score_sides
 from fpad_bench.metrics.intervals import Sample, estimate
 from fpad_bench.metrics.scores import THRESHOLDS
 from fpad_bench.metrics.segments import Segments
@@ -90,7 +90,7 @@ def _scored(matched, video, weights, class_names):
     pooled = bootstrap.pooled_replicates(matched, video, with_observed, AT_HALF)
     episode = bootstrap.episode_replicates(matched, video, with_observed, AT_HALF)
     if class_names:
-        metrics = score_matched(matched, class_names)
+        metrics = score_sides({None: matched}, class_names)
         for replicates, scores in ((pooled, metrics.pooled), (episode, metrics.episode)):
             aps = {name: row[AT_HALF] for name, row in scores.per_class.items()}
             replicates[1:] += bootstrap.class_shifts(aps, REPLICATES)

@@ -1,7 +1,6 @@
 """Results of made-up methods on made-up videos, through the real episodes and scoring."""
 
 from functools import cache
-from pkgutil import resolve_name
 
 import numpy as np
 from msgspec.structs import asdict, replace
@@ -11,11 +10,10 @@ from fpad_bench.common.hashing import digest, key
 from fpad_bench.data.records import Instance, Video
 from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.metrics.segments import Segments
-from fpad_bench.protocol.episodes import EpisodeSpec
+from fpad_bench.protocol.episodes import EpisodeSpec, episodes_for
 from fpad_bench.protocol.leakage import Leakage
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.results.analysis import assess
-from fpad_bench.results.published_splits import published_names
 from fpad_bench.results.record import Record, save_record
 from fpad_bench.results.result import (
     EpisodeInfo,
@@ -27,7 +25,7 @@ from fpad_bench.results.result import (
     TrainingInfo,
     id_of,
 )
-from fpad_bench.splits.split import load_split
+from fpad_bench.splits.split import load_split, published_files
 
 CONFIG = {"adaptation_weight": 0.5, "proposal_threshold": 0.05}
 
@@ -35,7 +33,7 @@ CONFIG = {"adaptation_weight": 0.5, "proposal_threshold": 0.05}
 @cache
 def _split(name):
     """A published split of THUMOS14, or else 6 novel classes of its 20."""
-    is_published = name in published_names("thumos14")
+    is_published = name in published_files("thumos14")
     split = load_split("thumos14", name if is_published else "randomSplit1")
     if is_published:
         return SplitInfo(name=name, hash=split.hash, base=split.base, novel=split.novel)
@@ -56,8 +54,7 @@ def _videos(subset):
 @cache
 def _episodes(split, spec, missing):
     at_hand = dict(list(_videos("test").items())[missing:])
-    draw = resolve_name(find_track(spec.track).draw)
-    return draw(_split(split).novel, at_hand, _videos("training"), spec)
+    return episodes_for(spec, _split(split).novel, at_hand, _videos("training"), _split(split).base)
 
 
 def save_result(
@@ -129,7 +126,7 @@ def save_result(
         training=TrainingInfo(hash=digest([split, base_data]), instances=100),
         versions={},
         times=None,
-        **assess(record, rules.ranking_tiou("thumos14"))._asdict(),
+        **assess(record, rules.ranking_tiou("thumos14"), rules.metrics[0])._asdict(),
     )
     result = replace(result, leakage=result.derived_leakage(), **fields)
     result = replace(result, id=id_of(result))

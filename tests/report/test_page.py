@@ -10,7 +10,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from fpad_bench import make_report
-from fpad_bench.report import build
+from fpad_bench.report import build, scope
 from tests.report.made_up import save_result
 
 ODD = '<img src=x onerror="document.title=1">&{{7*7}}'
@@ -50,7 +50,7 @@ def address(tmp_path_factory, blank_figures):
     save("results", "tuning", 2, queries="training", split="dev1")
     save("results", "quick", 2, track=None)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(build, "published_runs", lambda: published)
+        patch.setattr(scope, "published_runs", lambda: published)
         patch.setattr(build, "figure_files", blank_figures)
         make_report(folder / "results", folder / "site", published=True)
     return (folder / "site/index.html").as_uri()

@@ -103,7 +103,7 @@ def test_a_score_on_fewer_runs_is_marked_and_never_bold(runs):
         ({"methods": ["fpda"]}, "no result has the method 'fpda'. they have: fpad"),
         ({"methods": ["fpad=blind"]}, "two methods would be named blind"),
         ({"metrics": ["pooled@0.42"]}, "no metric 'pooled@0.42'"),
-        ({"metrics": ["positives"]}, "only runs with negatives"),
+        ({"metrics": ["positives"]}, "no result has the metric positives"),
         ({"splits": ["dev1"]}, "no result has the split 'dev1'"),
         ({"shots": [2]}, "no result has 2 shots"),
     ],

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from fpad_bench import UserError, load_results, make_report, run, verify_report
-from fpad_bench.report import build
+from fpad_bench.report import scope
 from fpad_bench.report.contents import contents_of
 from fpad_bench.report.page.commands import commands_for, needs_of
 from fpad_bench.report.paper.selection import Selection
@@ -25,7 +25,7 @@ def small(made, no_drawing):
 @pytest.fixture
 def published(made, no_drawing, monkeypatch):
     runs = made("fpad", 2, folder="package", track="five-way", seeds=[0, 1])
-    monkeypatch.setattr(build, "published_runs", lambda: runs)
+    monkeypatch.setattr(scope, "published_runs", lambda: runs)
     return runs
 
 

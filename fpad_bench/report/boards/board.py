@@ -8,15 +8,17 @@ from itertools import combinations
 from fpad_bench.common.errors import examples
 from fpad_bench.common.hashing import digest
 from fpad_bench.metrics.intervals import Estimate, Sample, estimate
-from fpad_bench.report.boards.entries import Entry, RunKey
+from fpad_bench.protocol.benchmarks import Benchmark
+from fpad_bench.protocol.tracks import CUSTOM
+from fpad_bench.report.boards.entries import Entry
 from fpad_bench.report.boards.experiments import Experiment
 from fpad_bench.report.boards.metric import EPISODE, POOLED, Metric
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.tables import Score
 from fpad_bench.report.words import in_natural_order, shots_name, slug, splits_name
-from fpad_bench.results.published_splits import published_names
+from fpad_bench.results.conditions import RunKey
 from fpad_bench.results.result import Result
-from fpad_bench.splits.families import family_of
+from fpad_bench.splits.families import published_members
 
 # The splits of a larger family get no boards of their own.
 _MOST_SINGLE_BOARDS = 3
@@ -26,14 +28,16 @@ _MOST_SINGLE_BOARDS = 3
 class Row:
     """An entry's runs on `keys`. It is `comparable` if those are the board's.
 
-    A `variant` changes settings of another row's method. `lacks` makes a row incomplete.
+    A `variant` changes settings of another row's method. A `tuned` one is among several
+    configurations that were tested, and not the default. `lacks` makes a row incomplete.
     """
 
     entry: Entry
     keys: set[RunKey]
-    comparable: bool
-    variant: bool
-    lacks: str
+    comparable: bool = True
+    variant: bool = False
+    tuned: bool = False
+    lacks: str = ""
     rank: int | None = None
     _samples: dict[Metric, list[Sample]] = field(default_factory=dict)
 
@@ -61,7 +65,7 @@ class Row:
 class Board:
     """Comparable rows are scored on exactly `keys`, which may lack some of the `wanted` splits.
 
-    A board `is_part` if a wider one holds it.
+    A board `is_part` if a wider one holds it. It has a `benchmark` if `keys` are all of its runs.
     """
 
     experiment: Experiment
@@ -69,6 +73,7 @@ class Board:
     wanted: list[str]
     keys: set[RunKey]
     rows: list[Row]
+    benchmark: Benchmark | None = None
     is_part: bool = False
 
     @property
@@ -109,7 +114,7 @@ class Board:
         """Whether it reads class names where not all methods do."""
         return row.entry.method.uses_text and self.shots > 0
 
-    def is_guest(self, row: Row) -> bool:
+    def is_reference(self, row: Row) -> bool:
         """Whether the harness ran it, on a board of self-reported entries."""
         return self.experiment.conditions.self_reported and row.results[0].origin == "harness"
 
@@ -118,7 +123,7 @@ class Board:
         only_published = row.entry.published - row.entry.reruns.keys()
         return bool(self.experiment.published and row.keys - only_published)
 
-    def leagues(self) -> list[list[Row]]:
+    def groups(self) -> list[list[Row]]:
         """The rows that are ranked together: those that do not read class names, and the rest."""
         return [[row for row in self.rows if self.reads_names(row) == r] for r in (False, True)]
 
@@ -131,26 +136,17 @@ class Board:
 
     def pairs(self) -> Iterator[tuple[Row, Row]]:
         """The rows that are tested against each other. A variant meets only its own method."""
-        for league in self.leagues():
-            for first, second in combinations([row for row in league if row.comparable], 2):
+        for group in self.groups():
+            for first, second in combinations([row for row in group if row.comparable], 2):
                 is_kin = first.entry.method.name == second.entry.method.name
                 if first.variant + second.variant <= is_kin:
                     yield first, second
 
 
 def split_families(experiment: Experiment) -> dict[str, list[str]]:
-    """The splits at hand by family, in the track's order.
-
-    A published family takes no further split: that would change its published means.
-    """
-    names = in_natural_order(key.split for entry in experiment.entries for key in entry.runs)
-    published = published_names(experiment.conditions.dataset)
-    closed, declared = set(map(family_of, published)), experiment.conditions.rules.splits
-
-    def family(name: str) -> str:
-        return name if family_of(name) in closed and name not in published else family_of(name)
-
-    families = grouped(names, family)
+    """The splits at hand by family, in the track's order."""
+    declared, results = experiment.conditions.rules.splits, experiment.on_split
+    families = grouped(in_natural_order(results), lambda name: results[name].family)
     order = [name for name in declared if name in families] + sorted(families.keys() - {*declared})
     return {name: families[name] for name in order}
 
@@ -158,10 +154,9 @@ def split_families(experiment: Experiment) -> dict[str, list[str]]:
 def boards_of(experiment: Experiment) -> list[Board]:
     """For each family and number of shots, a board of all its splits and then one of each."""
     held = {key[:2] for entry in experiment.entries for key in entry.runs}
-    published = grouped(published_names(experiment.conditions.dataset), family_of)
     boards = []
     for family, names in split_families(experiment).items():
-        whole = {*names, *published.get(family, ())}
+        whole = {*names, *published_members(experiment.conditions.dataset, family)}
         for shots in sorted({shots for split, shots in held if split in names}):
             own = [name for name in names if (name, shots) in held]
             has_singles = len(whole) <= _MOST_SINGLE_BOARDS
@@ -176,30 +171,42 @@ def boards_of(experiment: Experiment) -> list[Board]:
 
 
 def board_of(experiment: Experiment, shots: int, splits: Collection[str]) -> Board:
-    seeds = experiment.conditions.rules.seeds
+    benchmark = _benchmark_of(experiment, shots, splits)
+    seeds = (benchmark or experiment.conditions.rules).seeds
     wanted = {RunKey(split, shots, seed) for split in splits for seed in seeds}
     held = {
         entry: keys
         for entry in experiment.entries
         if (keys := {key for key in entry.runs if key.shots == shots and key.split in splits})
     }
-    shared = _shared_keys(held, wanted)
+    is_filled = any(wanted <= keys for entry, keys in held.items() if not entry.blind)
+    shared = wanted if benchmark and is_filled else _shared_keys(held, wanted)
     rows = []
     for entry, keys in held.items():
         variant, comparable = entry.varies(held), shared <= keys
         is_own = experiment.published and not entry.published
         if comparable or not variant or len(splits) == 1 or is_own:
             lacks = _lacks((wanted | shared) - keys, seeds)
-            rows.append(Row(entry, shared if comparable else keys, comparable, variant, lacks))
+            shown = shared if comparable else keys
+            rows.append(Row(entry, shown, comparable, variant, entry.is_tuned(held), lacks))
     value = {row: score.value for row in rows if (score := experiment.ranking.spread(row.results))}
     rows.sort(key=lambda row: (not row.comparable, -value[row]))
     board = Board(experiment, shots, in_natural_order(splits), shared, rows)
-    for league in board.leagues():
-        ranked = [row for row in league if row.comparable and not row.variant]
-        ranked = [row for row in ranked if not board.is_guest(row)]
+    if benchmark and shared == wanted and set(splits) == set(benchmark.splits):
+        board.benchmark = benchmark
+    for group in board.groups():
+        ranked = [row for row in group if row.comparable and not row.tuned]
+        ranked = [row for row in ranked if not board.is_reference(row)]
         for row in ranked:
             row.rank = 1 + sum(value[other] > value[row] for other in ranked)
     return board
+
+
+def _benchmark_of(experiment: Experiment, shots: int, splits: Collection[str]) -> Benchmark | None:
+    """The one that the runs on these splits belong to."""
+    results = (run.result for run in experiment.runs)
+    own = (one for one in results if one.split.name in splits and one.episodes.shots == shots)
+    return next(own).benchmark_at_any_seed if experiment.conditions.track != CUSTOM else None
 
 
 def _shared_keys(held: dict[Entry, set[RunKey]], wanted: set[RunKey]) -> set[RunKey]:

@@ -1,25 +1,13 @@
-"""An entry: the runs of one method, at one revision and with one set of settings."""
+"""The runs of an entry, as `Result.entry` defines it, under the label that boards show."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from fpad_bench.report.words import without_folders
+from fpad_bench.results.conditions import RunKey
 from fpad_bench.results.result import MethodInfo, Result, Run
-
-
-class RunKey(NamedTuple):
-    """Within an experiment, these decide the episodes."""
-
-    split: str
-    shots: int
-    seed: int
-
-    @classmethod
-    def of(cls, result: Result) -> "RunKey":
-        return cls(result.split.name, result.episodes.shots, result.episodes.seed)
 
 
 @dataclass(eq=False)
@@ -33,7 +21,7 @@ class Entry:
     method: MethodInfo
     blind: bool
     label: str
-    has_namesake: bool = False
+    shares_name: bool = False
     runs: dict[RunKey, Run] = field(default_factory=dict)
     published: set[RunKey] = field(default_factory=set)
     reruns: dict[RunKey, Run] = field(default_factory=dict)
@@ -42,15 +30,24 @@ class Entry:
     def varies(self, others: Iterable["Entry"]) -> bool:
         """Whether it is one of `others` with more settings changed."""
         changed = self.method.changed_settings.items()
-        kin = (other.method for other in others if other.method.name == self.method.name)
-        return any(method.changed_settings.items() < changed for method in kin)
+        return any(one.method.changed_settings.items() < changed for one in self.kin(others))
+
+    def is_tuned(self, others: Iterable["Entry"]) -> bool:
+        """Whether it is one of several configurations that were tested, and not the default."""
+        changed = self.method.changed_settings
+        return bool(changed) and any(e.method.changed_settings != changed for e in self.kin(others))
+
+    def kin(self, others: Iterable["Entry"]) -> list["Entry"]:
+        """Those that are configurations of the same revision of its method."""
+        own = self.method.name, self.method.revision
+        return [one for one in others if (one.method.name, one.method.revision) == own]
 
     def results(self, keys: Iterable[RunKey]) -> list[Result]:
         return [self.runs[key].result for key in sorted(keys)]
 
     def add(self, run: Run, is_published: bool) -> None:
         """Published runs come first, and older ones before newer."""
-        key = RunKey.of(run.result)
+        key = run.result.key
         place = self.reruns if key in self.published and not is_published else self.runs
         if key in place and place[key].result.metrics != run.result.metrics:
             self.replaced.append(place[key])
@@ -69,8 +66,8 @@ def entries_of(runs: Iterable[Run], published: Collection[Path]) -> list[Entry]:
     labels = Counter(entry.label for entry in entries.values())
     published_labels = Counter(entry.label for entry in entries.values() if entry.published)
     for identity, entry in entries.items():
-        entry.has_namesake = labels[entry.label] > 1
-        if entry.has_namesake and not (entry.published and published_labels[entry.label] == 1):
+        entry.shares_name = labels[entry.label] > 1
+        if entry.shares_name and not (entry.published and published_labels[entry.label] == 1):
             entry.label += f" #{identity[:6]}"
     return sorted(entries.values(), key=lambda entry: (not entry.blind, entry.label))
 

@@ -8,25 +8,27 @@ import numpy as np
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.metrics.intervals import Sample
-from fpad_bench.metrics.scores import THRESHOLDS, THUMOS14_TIOU, Scores
+from fpad_bench.metrics.kinds import METRICS
+from fpad_bench.metrics.scores import THRESHOLDS, Scores
 from fpad_bench.report.grouping import by_split
 from fpad_bench.report.tables import Score
-from fpad_bench.results.analysis import TIOU, Assessment
+from fpad_bench.results.analysis import REPLICATED, TIOU, Assessment
+from fpad_bench.results.conditions import AVERAGES, tiou_name
 from fpad_bench.results.result import Result
 
-KINDS = ("pooled", "episode", "positives")
-ACTIVITYNET_TIOU = THRESHOLDS[THRESHOLDS.index(0.5) :]
+# Stored tables call the average over these "avg" alone.
+_PLAIN_AVERAGE = THRESHOLDS[THRESHOLDS.index(0.5) :]
 
 
 class Metric(NamedTuple):
-    """mAP of one of the KINDS, averaged over `tiou`."""
+    """mAP of a declared kind, averaged over `tiou`."""
 
     kind: str
     tiou: tuple[float, ...] = (TIOU,)
 
     @property
     def thresholds(self) -> str:
-        return ":".join(f"{one:g}" for one in dict.fromkeys((self.tiou[0], self.tiou[-1])))
+        return tiou_name(self.tiou)
 
     @property
     def heading(self) -> str:
@@ -34,19 +36,19 @@ class Metric(NamedTuple):
 
     @property
     def column(self) -> str:
-        if self.tiou == ACTIVITYNET_TIOU:
+        if self.tiou == _PLAIN_AVERAGE:
             return f"{self.kind} avg"
         return f"{self.kind} {'avg ' if len(self.tiou) > 1 else '@'}{self.thresholds}"
 
     def scores(self, result: Result | Assessment) -> Scores | None:
-        return getattr(result.metrics, self.kind)
+        return result.metrics.named.get(self.kind)
 
     def of(self, result: Result | Assessment) -> float:
-        scores = getattr(result.metrics, self.kind)
+        scores = result.metrics[self.kind]
         return fmean(map(scores.at, self.tiou))
 
     def by_class(self, result: Result) -> dict[str, float]:
-        scores = getattr(result.metrics, self.kind)
+        scores = result.metrics[self.kind]
         places = [scores.tiou.index(one) for one in self.tiou]
         return {name: fmean(row[at] for at in places) for name, row in scores.per_class.items()}
 
@@ -59,7 +61,7 @@ class Metric(NamedTuple):
 
     def sample(self, results: Sequence[Result | Assessment]) -> Sample:
         """For POOLED, EPISODE and the metric that ranks: a result keeps their replicates."""
-        kept = self.kind if self.tiou == (TIOU,) else "ranked"
+        kept = self.kind if self.tiou == (TIOU,) and self.kind in REPLICATED else "ranked"
         return Sample(
             np.array([self.of(result) for result in results]),
             np.array([result.analysis.replicates(kept) for result in results]),
@@ -73,12 +75,11 @@ POOLED, EPISODE = Metric("pooled"), Metric("episode")
 def metric_named(name: str) -> Metric:
     """As in `pooled`, `episode@0.7` or `pooled@0.3:0.7`. Without a threshold, it is 0.5."""
     kind, _, thresholds = name.lower().replace(" ", "").partition("@")
-    choices = [THUMOS14_TIOU, ACTIVITYNET_TIOU, *((one,) for one in THRESHOLDS)]
-    for metric in (Metric(kind, tiou) for tiou in choices if kind in KINDS):
+    choices = [*AVERAGES, *((one,) for one in THRESHOLDS)]
+    for metric in (Metric(kind, tiou) for tiou in choices if kind in METRICS):
         if metric.thresholds == (thresholds or "0.5"):
             return metric
     raise UserError(
-        f"There is no metric {name!r}. Write {', '.join(KINDS[:-1])} or {KINDS[-1]}, and after it "
-        "@0.3:0.7 or @0.5:0.95 for an average, or @ and one of "
-        f"{', '.join(map(str, THRESHOLDS))}."
+        f"There is no metric {name!r}. Write one of {', '.join(METRICS)}, and after it @ and one "
+        f"of {', '.join(map(tiou_name, choices))}."
     )

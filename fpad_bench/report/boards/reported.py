@@ -1,15 +1,14 @@
-"""Figures that papers report. They stand beside a track, and are never ranked against results."""
+"""Figures that papers report. They are shown with the boards, and never ranked."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from fpad_bench.report.boards.board import Board
 from fpad_bench.report.tables import ReportTable, Score
-from fpad_bench.splits.families import family_of
 
 
 class Reported(NamedTuple):
-    """Figures that are of one `family` of splits stand only beside that family."""
+    """Figures that are of one `family` of splits stand only with that family."""
 
     track: str
     datasets: tuple[str, ...]
@@ -22,7 +21,7 @@ class Reported(NamedTuple):
             not (conditions.synthetic or conditions.development)
             and conditions.track == self.track
             and conditions.dataset in self.datasets
-            and self.family in ("", *map(family_of, board.splits))
+            and self.family in ("", *(board.experiment.on_split[s].family for s in board.splits))
         )
 
 

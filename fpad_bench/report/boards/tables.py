@@ -1,17 +1,20 @@
 """The tables of a board: its ranks, its classes and its paired tests."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
+from fpad_bench.metrics.kinds import METRICS
 from fpad_bench.report.boards.board import Board, Row
 from fpad_bench.report.boards.entries import leakage_status
-from fpad_bench.report.boards.metric import POOLED, Metric
+from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, is_best, percent
 from fpad_bench.report.words import counted, shots_name
 from fpad_bench.results.published_splits import published_split
 from fpad_bench.results.result import Result
+from fpad_bench.results.summary import in_counts
 
 MINUS_LEADER, LIKE_LEADER = "minus leader", "not told from leader"
 ON_SHARED_RUNS = (
@@ -28,14 +31,8 @@ def over(results: Sequence[Result]) -> str:
 
 
 def explained(metrics: Sequence[Metric]) -> str:
-    meanings = {
-        "pooled": "pooled ranks a class's detections over all episodes, so naming an absent class "
-        "costs",
-        "episode": "episode is the F-PAD paper's mean over episodes, where naming an absent class "
-        "is free",
-        "positives": "positives is pooled over the queries that hold the class",
-    }
-    parts = [meanings[kind] for kind in dict.fromkeys(metric.kind for metric in metrics)]
+    kinds = dict.fromkeys(metric.kind for metric in metrics)
+    parts = [f"{kind} {METRICS[kind].meaning}" for kind in kinds]
     if any(metric.column.endswith("avg") for metric in metrics):
         parts.append("avg alone is over tIoU 0.5:0.95")
     return f"mAP in %: {'; '.join(parts)}."
@@ -46,7 +43,7 @@ def board_metrics(board: Board) -> list[Metric]:
 
 
 def board_tables(board: Board) -> Iterator[tuple[list[Row], ReportTable]]:
-    """One for each league that has rows."""
+    """One for each group that has rows."""
     experiment = board.experiment
     leading = [experiment.ranking, *experiment.metrics]
     extra = {metric.column for metric in board_metrics(board) if metric not in leading}
@@ -57,12 +54,12 @@ def board_tables(board: Board) -> Iterator[tuple[list[Row], ReportTable]]:
     if not all(row.comparable for row in board.rows):
         caption += f" {ON_SHARED_RUNS}"
     kinds = ("", ""), ("_class_names", ", methods that read class names")
-    for league, (suffix, words) in zip(board.leagues(), kinds, strict=True):
-        leader = next((row for row in league if row.rank), None)
+    for group, (suffix, words) in zip(board.groups(), kinds, strict=True):
+        leader = next((row for row in group if row.rank), None)
         name, title = f"leaderboard_{board.file_name}{suffix}", f"{board.title}{words}"
-        if rows := [_board_row(board, row, leader) for row in league]:
+        if rows := [_board_row(board, row, leader) for row in group]:
             wide = [{(k,): value for k, value in row.items() if k not in extra} for row in rows]
-            yield league, ReportTable(name, f"{experiment.title}: {title}", caption, rows, wide)
+            yield group, ReportTable(name, f"{experiment.title}: {title}", caption, rows, wide)
 
 
 def _board_row(board: Board, row: Row, leader: Row | None) -> dict[str, Any]:
@@ -94,8 +91,17 @@ def notes_on(board: Board, row: Row) -> Iterator[str]:
         yield f"incomplete: lacks {row.lacks}"
     if row.variant:
         yield "variant"
-    elif board.is_guest(row):
+    elif row.tuned:
+        yield "not ranked: several settings were tested"
+    elif board.is_reference(row):
         yield "run by the harness"
+    if not entry.method.repeatable:
+        yield "answers do not repeat"
+    usage: Counter[str] = Counter()
+    for result in row.results:
+        usage.update(result.usage)
+    if usage:
+        yield f"used: {in_counts(usage)}"
 
 
 def comparison_table(boards: Sequence[Board]) -> ReportTable:
@@ -186,7 +192,7 @@ def blind_table(boards: Sequence[Board]) -> tuple[list[tuple[Board, Row]], Repor
         experiment, conditions = board.experiment, board.experiment.conditions
         metrics = [experiment.ranking, *experiment.metrics]
         if not experiment.chosen_metrics and not board.shots:
-            metrics = [experiment.ranking, POOLED]
+            metrics = [experiment.ranking, Metric(experiment.ranking.kind)]
         shown |= dict.fromkeys(metrics)
         track = conditions.track if conditions.track == conditions.rules.name else ""
         rows.append(

@@ -1,4 +1,4 @@
-"""Scores beside each novel class's overlap with the pretraining and the base classes."""
+"""Scores against each novel class's overlap with the pretraining and the base classes."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Leakage without twins: what one backbone gains over another, class by class."""
+"""Leakage without paired backbones: what one backbone gains over another, class by class."""
 
 from collections.abc import Iterator, Sequence
 from itertools import permutations, product
@@ -10,7 +10,7 @@ import numpy as np
 from fpad_bench.metrics.extra_gain import FEWEST_CLASSES, Gains, extra_gain
 from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.grouping import grouped
-from fpad_bench.report.leakage.paired import twin_key
+from fpad_bench.report.leakage.paired import pairing_key
 from fpad_bench.report.leakage.study import Seeds, Study, unseen_means
 from fpad_bench.report.tables import ReportTable, Score
 from fpad_bench.report.words import splits_name
@@ -62,12 +62,12 @@ def pairs_of(study: Study) -> Iterator[Pair]:
     known = (one for one in study.seeds() if one.has_lineage)
     for members in grouped(known, lambda one: one.method_key).values():
         arms = grouped(members, lambda one: one.arm)
-        unseen = {twin_key(own[0]) for own in arms.values() if not any(one.seen for one in own)}
+        unseen = {pairing_key(own[0]) for own in arms.values() if not any(one.seen for one in own)}
         for ours, theirs in permutations(sorted(arms), 2):
             pair, reverse = _paired(arms[ours], arms[theirs]), _paired(arms[theirs], arms[ours])
-            twin, other_twin = twin_key(pair.first[0]), twin_key(pair.second[0])
-            if twin == other_twin and twin in unseen:
-                # A twin that has seen nothing is the one to compare with.
+            key, other_key = pairing_key(pair.first[0]), pairing_key(pair.second[0])
+            if key == other_key and key in unseen:
+                # Of paired backbones, one that has seen nothing is the one to compare with.
                 wanted = pair.has_own_classes and not any(one.seen for one in pair.second)
             else:
                 wanted = pair.has_own_classes or (ours < theirs and not reverse.has_own_classes)

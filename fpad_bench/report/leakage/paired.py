@@ -1,4 +1,4 @@
-"""Twins: backbones of one network, which differ only in the classes of their pretraining."""
+"""Paired backbones: those of one network, which differ only in the classes of their pretraining."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fpad_bench.metrics.intervals import Sample, estimate
+from fpad_bench.protocol.leakage import unlisted
 from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.grouping import grouped
 from fpad_bench.report.leakage.study import Seeds, Study, network_of, unseen_means
@@ -22,17 +23,15 @@ _FEWEST_SHARES = 3
 Arm = list[Seeds]
 
 
-def twin_key(seeds: Seeds) -> object:
-    """Twins may share pretraining that has no class list, but may not differ in it."""
-    leakage = seeds.first.leakage
-    unlisted = (one for one in leakage.doubts if not any(n in one for n in leakage.unreviewed))
-    return network_of(seeds.features), frozenset(unlisted)
+def pairing_key(seeds: Seeds) -> object:
+    """A pair may share pretraining that has no class list, but may not differ in it."""
+    return network_of(seeds.features), unlisted(seeds.first.leakage, seeds.first.lineage)
 
 
 def _families(study: Study) -> list[list[Arm]]:
     """The arms of each network under one method and split. Those that saw most come first."""
     known = (one for one in study.seeds() if one.has_lineage)
-    families = grouped(known, lambda one: (one.method_key, one.split_key, twin_key(one)))
+    families = grouped(known, lambda one: (one.method_key, one.split_key, pairing_key(one)))
     by_arm = (grouped(own, lambda one: (-len(one.seen), one.arm)) for own in families.values())
     return [[arms[key] for key in sorted(arms)] for arms in by_arm]
 
@@ -46,9 +45,9 @@ def paired_table(study: Study) -> ReportTable:
     ]
     return ReportTable(
         "paired_backbones",
-        f"{study.title}: the same episodes under twin backbones",
+        f"{study.title}: the same episodes under paired backbones",
         "Differences in mAP, with 95% intervals over query videos and backbones. They hold for "
-        "these novel classes. The second twin has no known overlap with them; in a control, "
+        "these novel classes. The second backbone has no known overlap with them; in a control, "
         "neither has. With one backbone a side, the interval is over seeds, and leaves out the "
         "chance in pretraining.",
         rows,
@@ -57,7 +56,7 @@ def paired_table(study: Study) -> ReportTable:
 
 def _difference(first: Arm, second: Arm, metrics: Sequence[Metric]) -> dict[str, Any] | None:
     ours, theirs = ([one.fingerprints for one in arm] for arm in (first, second))
-    # Twins may also be run in pairs, each pair on episodes of its own.
+    # They may also be run two by two, each pair on episodes of its own.
     shared = set.intersection(*ours, *theirs) or set.union(*ours) & set.union(*theirs)
     if not shared:
         return None
@@ -81,7 +80,7 @@ def _difference(first: Arm, second: Arm, metrics: Sequence[Metric]) -> dict[str,
         **differences,
         "finding": finding,
         "backbones": f"{len(one)} and {len(other)}",
-        "classes, to the second twin": unseen_means(second),
+        "classes, to the second backbone": unseen_means(second),
     }
 
 
@@ -99,7 +98,7 @@ def _over_backbones(samples: Sequence[Sample]) -> Sample:
 
 
 def share_table(study: Study) -> ReportTable:
-    """Only twins whose class lists are reviewed: another's share would be a guess."""
+    """Only backbones whose class lists are reviewed: another's share would be a guess."""
     rows: Rows = []
     for arms in _families(study):
         reviewed = [one for arm in arms for one in arm if _has_share(one)]
@@ -113,10 +112,10 @@ def share_table(study: Study) -> ReportTable:
                 means = (fmean(map(metric.of, one.results)) for one in own)
                 rows[-1][metric.column] = Score.of(means)
             rows[-1] |= {"over": counted(len(own), "backbone"), "network": own[0].features.backbone}
-    caption = "Shares and mAP in %: the mean over twins, ± their sample standard deviation."
+    caption = "Shares and mAP in %: the mean over backbones, ± their sample standard deviation."
     if any(SEEN_LATER in row for row in rows):
         caption += (
-            " The twins also share an earlier pretraining whose classes are unknown, so 0% means "
+            " They also share an earlier pretraining whose classes are unknown, so 0% means "
             "that nothing was added, and not that nothing was seen."
         )
     title = f"{study.title}: mAP against the share of novel classes seen in pretraining"

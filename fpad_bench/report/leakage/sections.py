@@ -24,21 +24,14 @@ class _About(NamedTuple):
 # By the name of the data set that the study's script makes.
 _OWN_STUDIES = {
     "thumos14_halved": _About(
-        "THUMOS14: twin adapters",
+        "THUMOS14: paired adapters",
         "Small supervised adapters over THUMOS14's reference features were each pretrained on 8 "
         "classes, of which 0 to 8 are novel. They learned from half of the training videos, and "
         "the supports come from the other half. The reference features are embedded captions whose "
         "own pretraining is unknown, so this measures only the leak that the adapters add.",
     ),
-    "joined_clips": _About(
-        "Joined clips: X-CLIP and ResNet-50",
-        "These videos are joined clips, and not natural untrimmed video: JHMDB and UCF101 clips of "
-        "up to 1.6 s, set end to end. A class's supports and queries are from different source "
-        "videos. X-CLIP has seen web data and Kinetics-400, and ResNet-50 only ImageNet. Which "
-        "classes are in those was judged from their names, and is model-labelled.",
-    ),
 }
-_TWINS = (
+_PAIRED = (
     "Backbones named NAME-seedN repeat one pretraining with several seeds. They are compared on "
     "the same episodes, by how many of the novel classes they saw."
 )
@@ -46,7 +39,7 @@ _MOST_ROWS_SHOWN = 12
 
 
 def leakage_section(experiment: Experiment) -> Section:
-    """The page shows it beside the experiment's boards, unless it is empty."""
+    """The page shows it with the experiment's boards, unless it is empty."""
     section = Section("Leakage")
     section.add(
         gap_table(experiment), partial(figures.split_gap, metrics_of(experiment)), show=True
@@ -74,10 +67,10 @@ def _study_section(study: Study) -> Section:
     if about:
         study = study._replace(title=f"{about.name}, {conditions.episodes_name}")
     replaces = [one for one in study.experiments if about or is_repeat(one)]
-    kind = "twin backbones" if replaces else "backbones"
+    kind = "paired backbones" if replaces else "backbones"
     section = Section(
         study.title,
-        text=[about.text if about else _TWINS, *_blind_scores(study)] if replaces else [],
+        text=[about.text if about else _PAIRED, *_blind_scores(study)] if replaces else [],
         name=about.name if about else f"{conditions.dataset_name}: {kind}",
         folder=f"{conditions.dataset}-backbones",
         replaces=replaces,

@@ -13,7 +13,6 @@ from fpad_bench.report.leakage.study import metrics_of
 from fpad_bench.report.tables import ReportTable, Rows
 from fpad_bench.results.published_splits import controlled_for
 from fpad_bench.results.result import Result
-from fpad_bench.splits.families import family_of
 
 _RANDOM = "randomSplit"
 _CONTROLLED = ("controlled_", "strict_", "paper_11_9")
@@ -67,7 +66,9 @@ def gap_table(experiment: Experiment) -> ReportTable:
 def _sides(experiment: Experiment) -> Iterator[tuple[tuple[str, int], str, Sides]]:
     """For each controlled family and number of shots, each entry's label and results."""
     for entry in experiment.main_entries:
-        families = grouped(entry.runs, lambda key: (family_of(key.split), key.shots))
+        families = grouped(
+            entry.runs, lambda key: (experiment.on_split[key.split].family, key.shots)
+        )
         for (family, shots), keys in families.items():
             if family.startswith(_CONTROLLED) and (random := families.get((_RANDOM, shots))):
                 yield (family, shots), entry.label, (entry.results(random), entry.results(keys))

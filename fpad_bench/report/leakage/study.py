@@ -72,7 +72,7 @@ class Study(NamedTuple):
 
 def metrics_of(experiment: Experiment) -> list[Metric]:
     """Those whose replicates a result keeps. The first decides a finding."""
-    has_episode = experiment.conditions.rules.beside == EPISODE.kind
+    has_episode = EPISODE.kind in experiment.conditions.rules.metrics[1:]
     return [experiment.ranking, EPISODE] if has_episode else [experiment.ranking]
 
 
@@ -86,7 +86,7 @@ def is_repeat(experiment: Experiment) -> bool:
 
 
 def network_of(features: Features | None) -> object:
-    """Twins share it."""
+    """Paired backbones share it."""
     return features and (
         features.name if features.backbone == "unknown" else features.backbone,
         features.width,
@@ -102,10 +102,10 @@ def studies_of(experiments: Sequence[Experiment], whole: Sequence[str] = ()) -> 
     studies = []
     for conditions, alike in grouped(sighted, lambda one: one.conditions).items():
         repeats = [one for one in alike if is_repeat(one) and conditions.dataset not in whole]
-        for twins in grouped(repeats, lambda one: network_of(one.features)).values():
-            if len(set(map(arm_of, twins))) > 1 and (features := twins[0].features):
-                studies.append(Study(conditions.describe(f"backbone: {features.backbone}"), twins))
-                alike = [one for one in alike if one not in twins]
+        for paired in grouped(repeats, lambda one: network_of(one.features)).values():
+            if len(set(map(arm_of, paired))) > 1 and (features := paired[0].features):
+                studies.append(Study(conditions.describe(f"backbone: {features.backbone}"), paired))
+                alike = [one for one in alike if one not in paired]
         if len(alike) > 1:
             studies.append(Study(conditions.describe("several backbones"), alike))
     return studies

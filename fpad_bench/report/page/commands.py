@@ -4,24 +4,27 @@ import json
 import shlex
 from collections.abc import Sequence
 
+from fpad_bench.data.cards import CARDS
 from fpad_bench.protocol.tracks import FIVE_WAY, find_track
 from fpad_bench.report.grouping import grouped
 from fpad_bench.report.words import without_folders
-from fpad_bench.results.published_splits import published_file, published_names
-from fpad_bench.results.result import Result
-from fpad_bench.splits.families import family_of
+from fpad_bench.results.published_splits import published_file
+from fpad_bench.results.result import FRAMES, Result
+from fpad_bench.splits.families import published_members
 
 
 def commands_for(results: Sequence[Result]) -> list[str]:
     """`results` are of one entry and one number of shots. Words in capitals are for the reader."""
+    if line := _whole_benchmark(results):
+        return [line]
     lines: list[str] = []
     for own in grouped(results, lambda result: result.episodes.seed).values():
         first, splits = own[0], [result.split.name for result in own]
-        family = family_of(first.split.name)
-        members = {name for name in published_names(first.dataset) if family_of(name) == family}
-        is_whole = members == set(splits) and all(map(published_file, own))
+        family = first.family
+        is_whole = set(published_members(first.dataset, family)) == set(splits)
         if first.origin == "harness":
-            lines += (_run(first, one) for one in ([family] if is_whole and own[1:] else splits))
+            names = [family] if is_whole and own[1:] else splits
+            lines += (_run(first, _episodes(first, name)) for name in names)
         else:
             lines += (line for split in splits for line in _score(first, split))
     return lines
@@ -34,22 +37,40 @@ def needs_of(results: Sequence[Result]) -> list[str]:
         needs.append("the method's predictions")
     elif ":" in first.method.name:
         needs.append(f"the code of {first.method.name}")
-    if first.dataset != "thumos14":
-        needs.append(f"the data set {first.dataset}")
-    if (features := first.features) and features.name != "reference":
+    for dataset in filter(None, (first.dataset, first.trained_on)):
+        if not (dataset in CARDS and CARDS[dataset].ships):
+            needs.append(f"the data set {dataset}")
+    if first.features == FRAMES:
+        needs.append("the videos")
+    elif (features := first.features) and features.name != "reference":
         needs.append(f"the features {features.name}" if features.width else "the backbone's file")
     if not all(map(published_file, results)) and not first.synthetic:
         needs.append("the split's file")
     return list(map(without_folders, needs))
 
 
-def _run(result: Result, split: str) -> str:
+def _whole_benchmark(results: Sequence[Result]) -> str | None:
+    first = results[0]
+    if not (benchmark := first.benchmark) or first.origin != "harness":
+        return None
+    runs = {(split, seed) for split in benchmark.splits for seed in benchmark.seeds}
+    if runs != {(one.split.name, one.episodes.seed) for one in results}:
+        return None
+    shots = ["--shots", str(first.episodes.shots)] if benchmark.shots[1:] else []
+    return _run(first, ["--benchmark", benchmark.name, *shots])
+
+
+def _run(result: Result, episodes: Sequence[str]) -> str:
     method, features = result.method, result.features
-    words = ["run", "--model", method.address or method.name, *_episodes(result, split)]
-    if features:
+    words = ["run", "--model", method.address or method.name, *episodes]
+    if result.trained_on:
+        words += ["--train-on", result.trained_on]
+    if features and features != FRAMES:
         words += ["--features", features.name] if features.width else ["--backbone", "CHECKPOINT"]
     if result.episodes.supports == "ucf101":
         words += ["--supports", "UCF101_FOLDER"]
+    for name in method.unstored_settings:
+        words += ["--set", f"{name}={name.upper()}"]
     for name, value in method.changed_settings.items():
         words += ["--set", f"{name}={_toml(value)}"]
     return _line(words)
@@ -75,7 +96,7 @@ def _episodes(result: Result, split: str) -> list[str]:
         "split": (split, None),
         "ways": (spec.ways, track.ways or spec.ways),
         "episodes": (spec.count, track.episodes or spec.count),
-        "negatives": (spec.negatives, track.negatives),
+        "negatives": (spec.negatives, track.negatives_for(spec.count)),
         "queries": (spec.queries, "test"),
         "shots": (spec.shots, 0),
         "seed": (spec.seed, None),

@@ -13,9 +13,10 @@ import jinja2
 from PIL import Image
 
 from fpad_bench.metrics.intervals import Estimate
+from fpad_bench.metrics.kinds import METRICS
+from fpad_bench.protocol.benchmarks import BENCHMARKS
 from fpad_bench.protocol.tracks import TRACKS
 from fpad_bench.report import tables
-from fpad_bench.report.boards.entries import RunKey
 from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.boards.reported import REPORTED
 from fpad_bench.report.boards.tables import (
@@ -33,6 +34,7 @@ from fpad_bench.report.page.links import Links
 from fpad_bench.report.sections import Exhibit, Section
 from fpad_bench.report.table_formats import WRITERS
 from fpad_bench.report.tables import Marked, ReportTable, Score
+from fpad_bench.results.conditions import RunKey
 from fpad_bench.results.result import Run
 
 _PIXELS_AN_INCH = 150
@@ -73,6 +75,8 @@ def page(contents: Contents, links: Links, figures: Mapping[str, bytes]) -> byte
     templates.globals |= {
         "links": links,
         "tracks": TRACKS,
+        "metrics": METRICS,
+        "benchmarks": BENCHMARKS,
         "formats": list(WRITERS),
         "reported": [one.table.name for one in REPORTED],
         "MINUS_LEADER": MINUS_LEADER,

@@ -19,6 +19,10 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
     metrics: list[str] = []
     splits: list[str] = []
     shots: list[int] = []
+    significance: bool = False
+    #: These two choose the boards of the whole report.
+    benchmarks: list[str] = []
+    everything: bool = False
 
     def apply(self, experiments: Sequence[Experiment]) -> dict[str, str]:
         """Mark the chosen entries and metrics, and rename. Gives the old labels' new names."""
@@ -30,6 +34,7 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
             raise UserError(f"Two methods would be named {examples(twice)}. Give another name.")
         for experiment in experiments:
             experiment.chosen_metrics = list(dict.fromkeys(map(metric_named, self.metrics)))
+            experiment.marks_significance = self.significance
             if names:
                 held = {entry.label: entry for entry in experiment.entries}
                 experiment.chosen_entries = [held[label] for label in names if label in held]
@@ -67,9 +72,12 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True):
         shots = sorted({result.episodes.shots for result in results})
         if absent := [number for number in self.shots if number not in shots]:
             raise UserError(f"No result has {absent[0]} shots. They have {examples(shots)}.")
+        kinds = dict.fromkeys(kind for result in results for kind in result.metrics.named)
         for name in self.metrics:
             if not any(map(metric_named(name).scores, results)):
-                raise UserError(f"No result has {name}: only runs with negatives do.")
+                raise UserError(
+                    f"No result has the metric {name}. They have: {examples(kinds, 20)}."
+                )
 
 
 def _split_choices(experiment: Experiment) -> dict[str, list[str]]:

@@ -1,6 +1,6 @@
 """An experiment's tables for a paper. They hold its main entries, on the boards that are given."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
@@ -8,29 +8,29 @@ import msgspec
 import numpy as np
 
 from fpad_bench.report.boards.board import Board, Row
-from fpad_bench.report.boards.entries import Entry, label_of, leakage_status
-from fpad_bench.report.boards.experiments import Experiment
+from fpad_bench.report.boards.entries import Entry, leakage_status
 from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.boards.tables import explained, over
 from fpad_bench.report.grouping import by_split, grouped
-from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, is_best
-from fpad_bench.report.words import shots_name, slug, without_folders
+from fpad_bench.report.tables import Marked, ReportTable, Score, is_best
+from fpad_bench.report.words import shots_name
 from fpad_bench.results.result import Result
 
 ERROR_KINDS = ("correct", "duplicate", "wrong class", "bad boundary", "background")
-_PAPERS_ABLATIONS = {"adaptation_weight": "figure3_", "proposal_threshold": "figure4_"}
 _MOST_COLUMNS = 8
-# Of ActivityNet's ten, papers show these beside the average.
+# Of ActivityNet's ten, papers show these with the average.
 _USUAL_THRESHOLDS = (0.5, 0.75, 0.95)
 _SD = "± is the sample standard deviation"
 _SIGNS = {
     "†": "† lacks some of the column's runs, so is not comparable.",
     "‡": "‡ reads class names.",
     "§": "§ was run by the harness, and is not self-reported.",
+    "¶": "¶ is one of several settings that were tested, so is not ranked.",
+    "*": "* is significantly below the best, by a paired 95% interval.",
 }
 
 
-def _spreads(metrics: Sequence[Metric], results: Sequence[Result]) -> dict[str, Any]:
+def spreads(metrics: Sequence[Metric], results: Sequence[Result]) -> dict[str, Any]:
     return {metric.column: metric.spread(results) for metric in metrics} | {"over": over(results)}
 
 
@@ -59,7 +59,7 @@ def _main_table(boards: Sequence[Board], name: str, metrics: Sequence[Metric]) -
             results = held[entry].results
             rows.append(
                 {"method": entry.label, "split": board.splits_name, "shots": board.shots}
-                | _spreads(experiment.all_metrics, results)
+                | spreads(experiment.all_metrics, results)
                 | {"leakage": leakage_status(results), "lacks": held[entry].lacks}
             )
         for metric in metrics:
@@ -84,6 +84,7 @@ def _main_table(boards: Sequence[Board], name: str, metrics: Sequence[Metric]) -
         f"{_SD} over {spread}." if spread else "",
         "The best is in bold." if any(one.bold for one in scores) else "",
         _leakage(boards, entries),
+        _tested(boards[0], metrics),
         *(words for sign, words in _SIGNS.items() if any(sign in one.sign for one in scores)),
     ]
     return ReportTable(
@@ -93,6 +94,13 @@ def _main_table(boards: Sequence[Board], name: str, metrics: Sequence[Metric]) -
         rows,
         [{first: entry.label} | row for entry, row in wide.items()],
     )
+
+
+def _tested(board: Board, metrics: Sequence[Metric]) -> str:
+    """So that a column without marks is not read as one without differences."""
+    untested = [one.heading for one in metrics if one not in board.tested]
+    is_needed = board.experiment.marks_significance and untested
+    return f"Significance is not tested for {', '.join(untested)}." if is_needed else ""
 
 
 def _leakage(boards: Sequence[Board], entries: Sequence[Entry]) -> str:
@@ -128,15 +136,29 @@ def _short_heading(metric: Metric, metrics: Sequence[Metric]) -> str:
 
 def _marked(board: Board, rows: Sequence[Row], metric: Metric) -> dict[Entry, Marked]:
     scores = {row: score for row in rows if (score := metric.spread(row.results))}
-    signs = {
-        row: "".join(
-            compress(_SIGNS, (not row.comparable, board.reads_names(row), board.is_guest(row)))
-        )
+    apart = {
+        row: [
+            not row.comparable,
+            board.reads_names(row),
+            board.is_reference(row),
+            row.tuned and not row.variant,
+        ]
         for row in scores
     }
-    rivals = [score for row, score in scores.items() if not signs[row]]
+    rivals = {row: score for row, score in scores.items() if not any(apart[row])}
+
+    def is_below_best(row: Row) -> bool:
+        if not (board.experiment.marks_significance and metric in board.tested and row in rivals):
+            return False
+        behind = row.minus(max(rivals, key=lambda one: rivals[one].value), metric)
+        return bool(behind and behind.significant)
+
     return {
-        row.entry: Marked(score, not signs[row] and is_best(score, rivals), signs[row])
+        row.entry: Marked(
+            score,
+            row in rivals and is_best(score, rivals.values()),
+            "".join(compress(_SIGNS, [*apart[row], is_below_best(row)])),
+        )
         for row, score in scores.items()
     }
 
@@ -152,7 +174,7 @@ def spread_table(boards: Sequence[Board]) -> ReportTable:
                 groups = {first[0].split.name: first} | groups
             for name, results in groups.items():
                 naming = {"method": row.entry.label, "shots": board.shots, "splits": name}
-                rows[row.entry, board.shots, name] = naming | _spreads(
+                rows[row.entry, board.shots, name] = naming | spreads(
                     experiment.all_metrics, results
                 )
     return ReportTable(
@@ -162,40 +184,6 @@ def spread_table(boards: Sequence[Board]) -> ReportTable:
         "splits of a family or the seeds of one split.",
         list(rows.values()),
     )
-
-
-def ablation_tables(experiment: Experiment) -> Iterator[ReportTable]:
-    """One for each setting in which alone some entries differ, on the runs that they share."""
-    methods = {entry.method.name for entry in experiment.main_entries}
-    entries = [entry for entry in experiment.entries if entry.method.name in methods]
-    for name in sorted({name for entry in entries for name in entry.method.changed_settings}):
-        rest = {e: e.method.identity(but=name) for e in entries if name in e.method.settings}
-        kin = grouped(rest, rest.get).values()
-        yield ReportTable(
-            _PAPERS_ABLATIONS.get(name, "ablation_") + slug(name),
-            f"{experiment.title}: the setting {name}",
-            f"{explained(experiment.metrics)} Means and sample standard deviations over seeds.",
-            [row for own in kin for row in _ablation_rows(name, own, experiment.all_metrics)],
-        )
-
-
-def _ablation_rows(name: str, entries: list[Entry], metrics: Sequence[Metric]) -> Rows:
-    def value(entry: Entry) -> Any:
-        own = entry.method.settings[name]
-        return own if type(own) in (int, float) else without_folders(str(own))
-
-    entries = sorted(entries, key=lambda entry: (isinstance(value(entry), str), value(entry)))
-    unchanged = (entry.label for entry in entries if name not in entry.method.changed_settings)
-    method, rows = next(unchanged, label_of(entries[0].method, name)), []
-    for split, shots in sorted({key[:2] for entry in entries for key in entry.runs}):
-        held = {e: {key for key in e.runs if key[:2] == (split, shots)} for e in entries}
-        held = {entry: keys for entry, keys in held.items() if keys}
-        if len(held) > 1 and (shared := set.intersection(*held.values())):
-            naming = {"method": method, "split": split, "shots": shots, "setting": name}
-            for entry in held:
-                scores = _spreads(metrics, entry.results(shared))
-                rows.append(naming | {"value": value(entry)} | scores)
-    return rows
 
 
 def tiou_table(board: Board, name: str) -> ReportTable:
