@@ -107,7 +107,7 @@ def test_a_zero_shot_result_equals_score_on_a_plain_file(new_user):
 
     written = fpad_bench.write_episodes("thumos14", "episodes.json", track="zero-shot")
     assert written.classes == record.classes
-    again, _ = fpad_bench.score_episodes("episodes.json", "found.csv", track="zero-shot")
+    again, _ = fpad_bench.score_episodes("episodes.json", "found.csv", name="many")
     assert (again.metrics, again.track, again.method.uses_text) == (
         result.metrics,
         "zero-shot",
@@ -121,10 +121,10 @@ def test_one_way_episodes_can_be_scored_from_a_file(tiny, cli, tmp_path):
     assert cli("episodes", *as_words(options | {"out": path}))[0] == 0
     rows = [f"{one['id']},3,7,0,1\n" for one in json.loads(path.read_text())["episodes"]]
     (tmp_path / "mine.csv").write_text("episode,start,end,label,score\n" + "".join(rows))
-    result, _ = fpad_bench.score_episodes(path, tmp_path / "mine.csv", out=tmp_path)
+    result, _ = fpad_bench.score_episodes(path, tmp_path / "mine.csv", name="a", out=tmp_path)
     assert result.episodes == run("blind", **options).result.episodes
     with pytest.raises(UserError, match="of the track one-way"):
-        fpad_bench.score_episodes(path, tmp_path / "mine.csv", track="five-way")
+        fpad_bench.score_episodes(path, tmp_path / "mine.csv", name="a", track="five-way")
 
 
 @pytest.mark.parametrize(("declared", "status"), [(None, "unknown"), ((), "controlled")])
