@@ -6,11 +6,15 @@ from statistics import mean, stdev
 from typing import TYPE_CHECKING
 
 from fpad_bench.cli.shared import print_json, print_table
+from fpad_bench.common.errors import examples
 from fpad_bench.common.progress import note
 
 if TYPE_CHECKING:
+    from fpad_bench.report.boards.standings import Standings
     from fpad_bench.results.result import Result, Run
     from fpad_bench.runs.estimate import RunEstimate
+
+_MOST_METRICS = 3
 
 
 def print_run(result: "Result", path: Path, *, as_json: bool) -> None:
@@ -35,7 +39,7 @@ def print_run(result: "Result", path: Path, *, as_json: bool) -> None:
 
 def print_family(runs: "Sequence[Run]", *, as_json: bool) -> None:
     from fpad_bench.results.files import published_counterpart
-    from fpad_bench.results.summary import heading_lines, score_columns
+    from fpad_bench.results.summary import heading_lines, leakage_lines, score_columns
 
     results = [run.result for run in runs]
     if as_json:
@@ -53,7 +57,41 @@ def print_family(runs: "Sequence[Run]", *, as_json: bool) -> None:
             published = [score_columns(known.metrics[kind]) for known in counterparts if known]
             rows.append(["published", *_spread(published), ""])
         print_table([f"{kind} mAP in %", *scores[0], "leakage"], rows)
+        splits: dict[str, list[str]] = {}
+        for result in results:
+            for line in leakage_lines(result):
+                splits.setdefault(line, []).append(result.split.name)
+        for line, names in splits.items():
+            print(f"\n{examples(names, 3)}: {line}")
     note(f"Saved {len(runs)} results in {runs[0].path.parents[1]}")
+
+
+def print_boards(boards: "Sequence[Standings]") -> None:
+    from fpad_bench.report.tables import Score, shown
+
+    for board in boards:
+        if board.for_reference:
+            print(f"For reference, and not ranked with yours: {board.title}")
+        else:
+            print(board.title)
+        headings = list(board.rows[0].scores)[:_MOST_METRICS]
+        rows = [
+            [
+                "" if board.for_reference else row.rank or "-",
+                f"{row.method} <" if row.yours else row.method,
+                *(shown(one and Score(one.value, one.sd)) for one in map(row.scores.get, headings)),
+                shown(row.minus_leader),
+                row.leakage,
+                "; ".join(row.notes),
+            ]
+            for row in board.rows
+        ]
+        print_table(["rank", "method", *headings, "minus leader", "leakage", "note"], rows)
+        print()
+    print(
+        "Scores are in %, ± their standard deviation over the splits (or one split's seeds).\n"
+        "Brackets are the 95% interval of the difference on the same episodes."
+    )
 
 
 def print_estimates(estimates: "Sequence[RunEstimate]", *, as_json: bool) -> None:

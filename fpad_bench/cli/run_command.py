@@ -1,34 +1,33 @@
-"""`run`: train a method and test it, on one split or on a family of them."""
+"""`run`: train a method and test it, on a benchmark, a family of splits or one split."""
 
 import argparse
-import tomllib
 from pathlib import Path
-from typing import Any
 
 from fpad_bench.cli.episode_options import add_options
-from fpad_bench.cli.result_table import print_estimates, print_family, print_run
-from fpad_bench.cli.shared import add_json
+from fpad_bench.cli.result_table import print_boards, print_estimates, print_family, print_run
+from fpad_bench.cli.setting_option import add_settings
+from fpad_bench.cli.shared import add_json, print_json
 from fpad_bench.common.errors import UserError
+from fpad_bench.common.progress import note
 from fpad_bench.runs.spec import RunSpec
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", required=True, help="a method's name, or package.module:Class")
-    add_options(parser, RunSpec)
     parser.add_argument(
-        "--set",
-        type=_setting,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="override a setting of the method's config; may be repeated",
+        "--benchmark",
+        metavar="NAME",
+        help="make every run of a board, such as thumos14 or thumos14-lite (see `list`)",
     )
+    parser.add_argument(
+        "--jobs", type=int, metavar="N", help="runs of a benchmark to make at once (default: 1)"
+    )
+    add_options(parser, RunSpec, needs_dataset=False)
+    add_settings(parser)
     parser.add_argument(
         "--save-model", type=Path, metavar="FILE", help="also save the model, for `detect`"
     )
-    parser.add_argument(
-        "--retrain", action="store_true", help="reuse no model and no answer from the cache"
-    )
+    parser.add_argument("--retrain", action="store_true", help="reuse no model, answer or result")
     parser.add_argument(
         "--dry-run", action="store_true", help="count the episodes, calls and frames, and stop"
     )
@@ -39,6 +38,41 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
+    if args.benchmark:
+        _run_benchmark(args)
+    elif not args.dataset:
+        raise UserError("Give --benchmark NAME for a whole board, or --dataset NAME for one run.")
+    elif args.jobs is not None:
+        raise UserError("--jobs goes with --benchmark. For other sets of runs, use `sweep`.")
+    else:
+        _run_splits(args)
+
+
+def _run_benchmark(args: argparse.Namespace) -> None:
+    from fpad_bench.benchmarking import run_benchmark
+    from fpad_bench.protocol.benchmarks import find_benchmark
+    from fpad_bench.sweeps.benchmark_runs import FREE_OPTIONS, refuse_decided
+
+    benchmark = find_benchmark(args.benchmark)
+    given = {name: value for name, value in vars(args).items() if value is not None}
+    agreeing = {"dataset": benchmark.dataset, "track": benchmark.track}
+    refuse_decided(benchmark, (name for name in given if agreeing.get(name) != given[name]))
+    if args.save_model:
+        raise UserError("--save-model takes one split, so give --dataset in place of --benchmark.")
+    names = (*FREE_OPTIONS, "data", "jobs", "retrain", "dry_run", "out")
+    options = {name: given[name] for name in names if name in given}
+    done = run_benchmark(args.model, benchmark.name, settings=dict(args.set), **options)
+    if args.dry_run:
+        print_estimates(done.estimates, as_json=args.json)
+        return
+    if args.json:
+        print_json(done)
+    else:
+        print_boards(done.boards)
+    note(f"{len(done.results)} results are in {args.out}. `report` makes the page and the tables.")
+
+
+def _run_splits(args: argparse.Namespace) -> None:
     from fpad_bench.runs import run
     from fpad_bench.runs.budget import Budget
     from fpad_bench.runs.estimate import estimate
@@ -48,20 +82,10 @@ def execute(args: argparse.Namespace) -> None:
         raise UserError(f"--save-model takes one split, and {spec.split} is a family of them.")
     jobs, budget = run.family_jobs(spec), Budget(spec.max_calls)
     if args.dry_run:
-        print_estimates(list(map(estimate, jobs)), as_json=args.json)
+        print_estimates([estimate(job, args.retrain) for job in jobs], as_json=args.json)
         return
     done = [run.execute(job, args.out, args.save_model, args.retrain, budget) for job in jobs]
     if len(done) == 1:
         print_run(*done[0], as_json=args.json)
     else:
         print_family(done, as_json=args.json)
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not equals:
-        raise argparse.ArgumentTypeError(f"write NAME=VALUE, not {text!r}")
-    try:
-        return name, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:  # A bare word, such as max.
-        return name, value

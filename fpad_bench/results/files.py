@@ -41,8 +41,9 @@ def _is_result(path: Path) -> bool:
     return isinstance(content, dict) and content.get("format") == FORMAT
 
 
-def published_runs() -> list[Run]:
-    paths = sorted(bundled("reports").rglob("*shot-seed*.json"))
+def published_runs(dataset: str = "") -> list[Run]:
+    """Those of one data set's boards, or all, with the studies."""
+    paths = sorted((bundled("reports") / dataset).rglob("*shot-seed*.json"))
     return [Run(load_result(path), path) for path in paths]
 
 

@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -16,7 +17,9 @@ from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import read_text
 from fpad_bench.common.locations import bundled
 from fpad_bench.methods.registry import find_method
+from fpad_bench.protocol.benchmarks import BENCHMARKS, find_benchmark
 from fpad_bench.runs.spec import RunSpec, options_of
+from fpad_bench.sweeps.benchmark_runs import refuse_decided, runs_of
 
 MOST_RUNS = 10_000
 _MOST_BYTES = 1 << 20
@@ -24,8 +27,9 @@ _OPTIONS = {name: option["kind"] for name, option in options_of(RunSpec).items()
 # In the order that runs are made: the last varies fastest.
 _AXES: dict[str, Any] = {"dataset": str, "features": str, "model": str} | _OPTIONS
 _PLURALS = {"split": "splits", "seed": "seeds", "track": "tracks"}
-_KEYS = ["methods", "datasets", *(_PLURALS.get(one, one) for one in _OPTIONS), "settings", "grid"]
-_FIELDS = {name.replace("_", "").rstrip("s"): name for name in (*_AXES, "settings", "grid")} | {
+_OTHERS = ("benchmarks", "settings", "grid")
+_KEYS = ["methods", "datasets", *(_PLURALS.get(one, one) for one in _OPTIONS), *_OTHERS]
+_FIELDS = {name.replace("_", "").rstrip("s"): name for name in (*_AXES, *_OTHERS)} | {
     "method": "model"
 }
 
@@ -46,7 +50,8 @@ def read_plan(plan: str | Path, data: str | Path | None = None) -> list[RunSpec]
         if "grid" in own:
             raise UserError(f"{place}: holds another grid. Start each with [[grid]].")
         settings = _settings(place, shared) | _settings(place, own)
-        specs += _expand(place, shared | own, settings, data, MOST_RUNS - len(specs))
+        expand = _expand_benchmarks if "benchmarks" in shared | own else _expand
+        specs += expand(place, shared | own, settings, data, MOST_RUNS - len(specs))
     if len(specs) > MOST_RUNS:
         raise UserError(f"{path}: more than {MOST_RUNS:,} runs. Divide the plan.")
     return specs
@@ -96,6 +101,20 @@ def _listed(place: str, name: str, value: Any, kind: Any) -> list[Any]:
             f"{place}: {name} = {value!r}: {str(error).partition(' - at')[0]}. "
             "Give one value, or a list in square brackets."
         ) from error
+
+
+def _expand_benchmarks(
+    place: str, grid: Toml, settings: Toml, data: str | Path | None, room: int
+) -> Iterator[RunSpec]:
+    """Without `methods`, each benchmark's published ones."""
+    for pattern in _listed(place, "benchmarks", grid["benchmarks"], str):
+        matching = [one for name, one in BENCHMARKS.items() if fnmatchcase(name, pattern)]
+        for benchmark in matching or [find_benchmark(pattern)]:
+            refuse_decided(benchmark, grid)
+            declared = {"dataset": benchmark.dataset, "split": next(iter(benchmark.splits))}
+            own = {"model": list(benchmark.methods)} | grid | declared
+            for spec in _expand(place, own, settings, data, room):
+                yield from runs_of(benchmark, spec)
 
 
 def _expand(

@@ -37,6 +37,7 @@ def sweep(
     jobs: int = 1,
     scheduler: str | None = None,
     dry_run: bool = False,
+    retrain: bool = False,
 ) -> list[Outcome]:
     """Check and show a plan, then make each of its runs that has no result yet.
 
@@ -47,6 +48,7 @@ def sweep(
         jobs: How many runs to make at once, each in a process of one thread.
         scheduler: The address of a Dask cluster to run on, in place of this machine.
         dry_run: Stop after showing the plan.
+        retrain: Make every run anew, and reuse no model or answer.
 
     Returns:
         Each run's name, status, result file and error.
@@ -54,7 +56,7 @@ def sweep(
     if jobs < 1:
         raise UserError(f"jobs must be at least 1, not {jobs}.")
     specs, out = plan if isinstance(plan, list) else read_plan(plan, data), Path(out).expanduser()
-    by_id, groups = _planned(specs, out)
+    by_id, groups = _planned(specs, out, retrain)
     outcomes = list(by_id.values())
     if dry_run or not groups:
         return outcomes
@@ -109,7 +111,9 @@ def _as_workers_see(specs: list[RunSpec], out: Path) -> list[_Prepared | str]:
         worker.stop()
 
 
-def _planned(specs: list[RunSpec], out: Path) -> tuple[dict[str, Outcome], list[Group]]:
+def _planned(
+    specs: list[RunSpec], out: Path, retrain: bool
+) -> tuple[dict[str, Outcome], list[Group]]:
     outcomes: dict[str, Outcome] = {}
     groups: dict[str, Group] = {}
     rows: dict[str, list[tuple[RunSpec, Outcome]]] = {}
@@ -119,12 +123,13 @@ def _planned(specs: list[RunSpec], out: Path) -> tuple[dict[str, Outcome], list[
             outcomes[name] = outcome = Outcome(name, "failed", error=prepared)
         else:
             plan_id, model_id, path = prepared
+            path = None if retrain else path
             if plan_id in outcomes:
                 continue
             outcome = Outcome(name, "kept", str(path)) if path else Outcome(name, "planned")
             outcomes[plan_id] = outcome
             if not path:
-                groups.setdefault(model_id, []).append(PlannedRun(name, spec, plan_id))
+                groups.setdefault(model_id, []).append(PlannedRun(name, spec, plan_id, retrain))
         rows.setdefault(f"{spec.model} on {_data(spec)}", []).append((shown, outcome))
     refusals = Counter(one.error for one in outcomes.values() if one.error)
     if refusals.total() == len(outcomes):

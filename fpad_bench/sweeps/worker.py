@@ -39,6 +39,7 @@ class PlannedRun(NamedTuple):
     name: str
     spec: RunSpec
     plan_id: str
+    retrain: bool = False
 
 
 #: Runs that share a model. By its plan id, each ends with its result's path or an error.
@@ -136,7 +137,8 @@ def _make_run(planned: PlannedRun, out: Path) -> Path | str:
             job = prepare(spec, _opened.setdefault(data, {}))
             if job.submission.id != planned.plan_id:
                 return _CHANGED
-            return current_result(job, out) or execute(job, out).path
+            kept = None if planned.retrain else current_result(job, out)
+            return kept or execute(job, out, retrain=planned.retrain).path
     except (UserError, OSError) as error:
         return explained(error)
     except Exception as error:

@@ -58,7 +58,7 @@ def test_mistakes_are_named(plan, text, words):
         plan(text)
 
 
-@pytest.mark.parametrize("name", ["paper", "thumos14_captions", "activitynet_blind"])
+@pytest.mark.parametrize("name", ["paper", "multithumos", "activitynet_blind"])
 def test_built_in_plans_name_published_splits(name):
     for dataset, split in {(spec.dataset, spec.split) for spec in read_plan(name)}:
         assert load_split(dataset, split).name == split
