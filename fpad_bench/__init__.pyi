@@ -1,6 +1,7 @@
 from .backbones.checkpoints import load_c3d as load_c3d
 from .backbones.checkpoints import save_c3d as save_c3d
 from .backbones.pretraining import pretrain_c3d as pretrain_c3d
+from .benchmarking import run_benchmark as run_benchmark
 from .common.errors import UserError as UserError
 from .data.check import check_data as check_data
 from .data.dataset import load_dataset as load_dataset
@@ -11,6 +12,8 @@ from .exchange.export import export_split as export_split
 from .exchange.score_file import score as score
 from .exchange.self_reported import score_episodes as score_episodes
 from .extraction.extract import extract as extract
+from .inspection.inspection import Inspection as Inspection
+from .inspection.inspection import inspect_result as inspect_result
 from .listing import catalogue as catalogue
 from .methods.method import Answer as Answer
 from .methods.method import Cost as Cost
@@ -19,8 +22,14 @@ from .methods.method import Method as Method
 from .methods.method import MethodSettings as MethodSettings
 from .methods.method import Setup as Setup
 from .methods.parts.batches import TrainingEpisodes as TrainingEpisodes
+from .metrics.kinds import MetricKind as MetricKind
+from .metrics.kinds import declare_metric as declare_metric
 from .overlap.review_draft import write_review as write_review
 from .overlap.tables import find_overlap as find_overlap
+from .protocol.benchmarks import Benchmark as Benchmark
+from .protocol.benchmarks import declare_benchmark as declare_benchmark
+from .protocol.tracks import Track as Track
+from .protocol.tracks import declare_track as declare_track
 from .protocol.views import Clip as Clip
 from .protocol.views import Task as Task
 from .protocol.views import TrainingSet as TrainingSet

@@ -12,7 +12,7 @@ from fpad_bench.common.errors import UserError, explained
 # Each is a module here with `configure(parser)` and `execute(args)`, imported only when chosen.
 COMMANDS = {
     "demo": "tour the raw-video path on built-in synthetic videos",
-    "list": "list data sets, splits, tracks, methods, vocabularies and backbones",
+    "list": "list benchmarks, data sets, splits, tracks, metrics, methods and backbones",
     "data": "download or check a data set",
     "overlap": "relate class names to a pretraining vocabulary",
     "splits": "make, show, verify, import or audit base/novel splits",
@@ -23,6 +23,7 @@ COMMANDS = {
     "extract": "turn videos into a feature folder",
     "sweep": "run a grid of runs from a plan",
     "report": "make tables, figures and the leaderboard from results",
+    "inspect": "show a run's errors on a page, episode by episode",
     "leakage": "measure from features alone whether a backbone's gain is leakage",
     "detect": "find activities in a video, given example clips or names",
 }

@@ -105,6 +105,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         reproduction=method.reproduction,
         settings=values,
         changed_settings={key: values[key] for key in values if values[key] != config.get(key)},
+        unstored_settings=[one for one in method.private_settings if one in spec.settings],
         code_hash=sources.key,
         repeatable=method.repeatable,
         uses_text=gets_names or (zero_shot and bool(method.inputs)),

@@ -2,13 +2,14 @@
 
 import inspect
 import os
+import re
 import site
 import sys
 import sysconfig
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
@@ -19,9 +20,8 @@ from weakref import WeakKeyDictionary
 import msgspec
 
 from fpad_bench.common import reads
-from fpad_bench.common.documents import read_json
 from fpad_bench.common.errors import UserError
-from fpad_bench.common.files import sha256_of, write_json
+from fpad_bench.common.files import sha256_of, write_bytes
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.locations import cache_root
 from fpad_bench.methods.method import Method
@@ -62,7 +62,7 @@ class Sources:
 
     def __init__(self, method: type[Method], *, built_in: bool, by_name: bool) -> None:
         files = [_defining_file(ancestor) for ancestor in method.__mro__[:-1]]
-        self._built_in, self._declared = built_in, list(_declared_files(method))
+        self._built_in, self._declared = built_in, dict.fromkeys(_declared_files(method))
         self._packages = {one.__module__.partition(".")[0] for one in method.__mro__}
         self._token = _tokens.setdefault(method, uuid.uuid4().hex)
         self._earlier, self._lock = Used(), threading.RLock()
@@ -99,9 +99,11 @@ class Sources:
     def holds(self, stamp: Path) -> Used | None:
         """What the work that `guarding` stamped had used, if that work may be reused."""
         if self.is_recognisable and not self.edited():
-            with suppress(UserError):
-                if (used := read_json(stamp, Used)).is_unchanged():
-                    return used
+            with suppress(OSError, ValueError, msgspec.DecodeError):
+                used, *later = msgspec.json.Decoder(Used).decode_lines(stamp.read_bytes())
+                for one in later:
+                    used.files |= one.files
+                return used if used.is_unchanged() else None
         return None
 
     @contextmanager
@@ -113,22 +115,22 @@ class Sources:
         else:
             for path in kept:
                 path.unlink(missing_ok=True)
-        written = Used({"": ""})
+        seen: set[tuple[str, float]] = set()
 
         # After a kill, the stamp must already name all that the kept part of the work had used.
-        def update(path: str = "") -> None:
-            nonlocal written
-            if not path or self._counts(Path(path)):
-                with self._lock:
-                    if (used := self.used()) != written:
-                        write_json(stamp, written := used)
+        def add(name: str) -> None:
+            with self._lock:
+                if self._counts(path := _path(name)) and (name, _changed_at(path)) not in seen:
+                    seen.add((name, _changed_at(path)))
+                    with stamp.open("ab") as file:
+                        file.write(_line(Used({_short(path): sha256_of(path)})))
 
-        update()
-        with self.watching(update):
-            try:
+        write_bytes(stamp, _line(self.used()))
+        try:
+            with self.watching(add):
                 yield
-            finally:
-                update()
+        finally:
+            write_bytes(stamp, _line(self.used()))
 
     @contextmanager
     def watching(self, listener: Callable[[str], None] = lambda path: None) -> Iterator[None]:
@@ -166,6 +168,10 @@ class Sources:
         return path.is_file() and not is_declared and cache_root().absolute() not in path.parents
 
 
+def _line(used: Used) -> bytes:
+    return msgspec.json.encode(used) + b"\n"
+
+
 def _defining_file(ancestor: type) -> Path | None:
     """None for a class that no file decides: from a notebook, or made by a function."""
     try:
@@ -199,22 +205,39 @@ def _path(name: str) -> Path:
 @cache
 def _library_of(path: Path) -> str | None:
     """The top folder or module that an installed file belongs to; None for the user's files."""
-    path = path.resolve()
-    root = next((folder for folder in path.parents if folder in _NOT_THE_USERS), None)
+    top = _installed_under(path.parent)
+    return top if top is None else Path(top or path.name).stem
+
+
+@cache
+def _installed_under(folder: Path) -> str | None:
+    """Empty for the folder that holds the libraries."""
+    folder = folder.resolve()
+    root = next((one for one in (folder, *folder.parents) if one in _NOT_THE_USERS), None)
     if root is None:
         return None
-    return root.name if root == _PACKAGE else Path(path.relative_to(root).parts[0]).stem
+    return root.name if root == _PACKAGE else "".join(folder.relative_to(root).parts[:1])
 
 
 def _libraries() -> dict[str, str]:
     packages = {name.partition(".")[0] for name in list(sys.modules)}
-    names = {name for package in packages for name in _distributions().get(package, ())}
-    return {name: version for name in sorted(names) if (version := _version(name))}
+    names = {_name_of(one) for one, held in _distributions() if not held.isdisjoint(packages)}
+    return {name: version for name in sorted(filter(None, names)) if (version := _version(name))}
 
 
 @cache
-def _distributions() -> Mapping[str, list[str]]:
-    return metadata.packages_distributions()
+def _distributions() -> list[tuple[metadata.Distribution, set[str]]]:
+    """Each with its top packages. `metadata.packages_distributions` takes ten times as long."""
+    listed = (
+        (one, one.read_text("top_level.txt") or one.read_text("RECORD") or "")
+        for one in metadata.distributions()
+    )
+    return [(one, set(re.findall(r"^\w+", text, re.MULTILINE))) for one, text in listed]
+
+
+@cache
+def _name_of(distribution: metadata.Distribution) -> str | None:
+    return distribution.metadata["Name"]
 
 
 @cache

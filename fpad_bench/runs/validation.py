@@ -4,8 +4,8 @@ import operator
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from pkgutil import resolve_name
 
+import numpy as np
 from msgspec.structs import replace
 
 from fpad_bench.common.errors import UserError
@@ -13,8 +13,9 @@ from fpad_bench.common.hashing import key
 from fpad_bench.common.progress import labelled
 from fpad_bench.data.records import Instance, Video
 from fpad_bench.methods.method import Method
-from fpad_bench.metrics.episodes import episode_metrics
-from fpad_bench.protocol.episodes import Episodes, EpisodeSpec
+from fpad_bench.metrics.episodes import match_episodes
+from fpad_bench.metrics.scores import THRESHOLDS
+from fpad_bench.protocol.episodes import Episodes, EpisodeSpec, episodes_for
 from fpad_bench.protocol.holding_out import held_out_videos
 from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.tracks import find_track
@@ -57,8 +58,11 @@ class Validation:
         episodes = self._episodes
         with labelled("validation"):
             found = Tester(method, episodes, self._source, self._text).predict()
-        metrics = episode_metrics(episodes.offered, episodes.truth, found, episodes.classes, None)
-        return metrics.pooled.mean_over(self._tiou)
+        ap = match_episodes(episodes.offered, episodes.truth, found).pooled_ap(
+            len(episodes.classes)
+        )
+        rows = [name not in episodes.base for name in episodes.classes]
+        return float(np.nanmean(ap[rows][:, list(map(THRESHOLDS.index, self._tiou))]))
 
 
 def hold_out(
@@ -117,8 +121,10 @@ def hold_out(
     )
     if track.episodes:
         spec = replace(spec, negatives=episodes * track.negatives // track.episodes)
-    drawn = resolve_name(track.draw)([names[one] for one in offered], queries, supports, spec)
-    validation = Validation(offered, drawn, source, _text(data, offered), data.tiou)
+    others = [names[label] for label in usable if label not in offered]
+    drawn = episodes_for(spec, [names[label] for label in offered], queries, supports, others)
+    text = _text(data, list(map(names.index, drawn.classes)))
+    validation = Validation(offered, drawn, source, text, data.tiou)
 
     kept = [label for label in range(data.classes) if label not in unseen]
     base = [names[label] for label in kept]

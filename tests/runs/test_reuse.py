@@ -11,6 +11,7 @@ import pytest
 
 from fpad_bench import Method, UserError, load_results, run, sweep
 from fpad_bench.results.record import load_record
+from fpad_bench.runs import sources
 from fpad_bench.runs.spec import RunSpec
 from tests.tiny import as_words
 
@@ -124,6 +125,15 @@ def test_a_reused_model_gives_the_entry_of_the_run_that_trained_it(tiny, project
 def test_a_model_is_reused_only_if_training_files_is_declared(tiny):
     save(declared="revision = 1")
     assert [run("mine:Mine", **tiny).result.times.model_reused for _ in "ab"] == [False, False]
+
+
+def test_a_file_that_is_opened_again_and_again_is_not_hashed_each_time(tiny, monkeypatch):
+    save(in_train="sum(float(Path('end.txt').read_text()[6:]) for _ in range(50)) / 50")
+    put("end.txt", 2)
+    hashed, sha256_of = [], sources.sha256_of
+    monkeypatch.setattr(sources, "sha256_of", lambda path: hashed.append(path) or sha256_of(path))
+    run("mine:Mine", **tiny)
+    assert 0 < hashed.count(Path("end.txt").absolute()) < 5
 
 
 def test_a_declared_file_counts_though_python_never_opens_it(tiny):

@@ -52,7 +52,7 @@ def test_validation_touches_no_novel_class_and_nothing_that_is_trained_on(tiny, 
 
     offered = {name for task in spy.tasks for name in task.class_names}
     asked = {BASE[label] for label in validation.classes}
-    assert offered == (set(BASE) if getattr(TRACKS[track], "offers_base", False) else asked)
+    assert offered == (set(BASE) if TRACKS[track].offers_base else asked)
     assert set(training.class_names) == set(BASE) - (asked if classes else set())
     assert training.classes == len(BASE) - classes
     for video in training.videos:

@@ -1,9 +1,12 @@
 """What a result records of its run, and which answers are refused."""
 
+import json
+
 import numpy as np
 import pytest
 
 from fpad_bench import Method, MethodSettings, UserError, load_results, run
+from fpad_bench.common.files import write_json
 from fpad_bench.methods.method import Declaration
 from fpad_bench.results.record import load_record
 from tests.tiny import edit_annotations
@@ -57,6 +60,17 @@ def test_settings_can_decide_the_use_of_text_and_the_lineage(tiny):
     both = [run(Optional, settings={"names": one}, **tiny).result.method for one in (False, True)]
     assert [one.uses_text for one in both] == [False, True]
     assert [one.pretrained_on for one in both] == [[], ["kinetics400"]]
+
+
+def test_the_text_encoders_lineage_counts_where_its_vectors_are_used(tiny, monkeypatch):
+    card = tiny["data"] / "tiny/features/marks/features.json"
+    text = {"encoder": "any", "pretrained_on": ["web"]}
+    write_json(card, json.loads(card.read_text()) | {"text": text})
+    vectors = lambda space, folder, names: np.eye(len(names), 16, dtype="f4")  # noqa: E731
+    monkeypatch.setattr("fpad_bench.runs.inputs.class_vectors", vectors)
+    assert run("sliding-window", **tiny).result.leakage.status == "controlled"
+    result = run("sliding-window", track="zero-shot", **tiny | {"episodes": None}).result
+    assert (result.method.pretrained_on, result.leakage.status) == (["web"], "unknown")
 
 
 def test_a_model_that_could_not_be_loaded_is_refused_before_training(tiny):
