@@ -21,6 +21,10 @@ _SCORE = (
     "Each item ranks the items of all other source videos by cosine. A class's score is the mean "
     "average precision (AP, in %) with which its items find their own class."
 )
+_FALSE_ALARMS = (
+    " False alarms are the share of intervals (in %) that leave out 0 when the seen classes are "
+    "drawn at random."
+)
 
 
 def presented(measurement: LeakageMeasurement) -> dict[str, bytes]:
@@ -70,7 +74,8 @@ def extra_gain_table(measurement: LeakageMeasurement) -> ReportTable:
         f"{measurement.title}: the extra gain on seen classes",
         "The first backbone's mean gain in retrieval AP on the seen classes, minus its gain on the "
         "others, in points, with a 95% interval. A control compares two backbones on classes that "
-        "only a third is known to have seen, so it should show no difference.",
+        "only a third is known to have seen, so it should show no difference."
+        + (_FALSE_ALARMS if any("false alarms" in row for row in rows) else ""),
         rows or [{"finding": measurement.summary}],
     )
 
