@@ -32,6 +32,7 @@ def random_run(folder, track="five-way", name="guesser", tries=7, luck=0, **opti
         times = np.repeat(spans, tries, axis=0)
         times += random.normal(0, 0.3, times.shape) * np.diff(times)
         labels = random.integers(len(document.classes or episode.supports), size=len(times))
+        labels[1::2] = labels[:-1:2]  # So that duplicates are common.
         results[episode.id] = [
             {"segment": sorted(segment), "label": label, "score": random.random()}
             for segment, label in zip(times.tolist(), labels.tolist(), strict=True)

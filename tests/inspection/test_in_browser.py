@@ -4,8 +4,8 @@ import pytest
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
+from fpad_bench import inspect_result
 from fpad_bench.inspection import page as page_module
-from fpad_bench.inspection.inspection import inspect_result
 from tests import tiny
 from tests.browser import chromium, needs_chromium
 from tests.inspection.random_runs import random_run
@@ -109,6 +109,8 @@ def test_a_timeline_draws_each_segment_of_its_episode(browser, found):
     place = "[one.style.left, one.style.width].map(parseFloat)"
     share = [100 * seconds / tiny.DURATION for seconds in (first.start, first.end - first.start)]
     assert pytest.approx(share, abs=1e-3) in each(browser, ".bar.truth", place)
+    browser.find_element(By.ID, "in").click()
+    assert each(browser, ".axis span")[0] == "10 s"
 
 
 def test_a_very_large_run_keeps_what_matters_and_says_so(browser, tmp_path, monkeypatch):

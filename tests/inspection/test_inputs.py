@@ -11,9 +11,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fpad_bench import UserError, load_result
+from fpad_bench import UserError, inspect_result, load_result
 from fpad_bench.data.video.writing import write_video
-from fpad_bench.inspection.inspection import inspect_result
 from fpad_bench.results.files import published_on_split
 from tests import tiny
 from tests.inspection.random_runs import random_run

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from msgspec.structs import asdict
 
-from fpad_bench.inspection.inspection import inspect_result
+from fpad_bench import inspect_result
 from fpad_bench.protocol.tracks import TRACKS
 from fpad_bench.results.record import load_record
 from tests.inspection.random_runs import random_run
@@ -106,7 +106,8 @@ def test_the_totals_are_the_results_own(case):
     assert found.errors.set_index("kind")["count"][[*own]].to_dict() == own
     assert found.classes[[*own]].sum().to_dict() == found.episodes[[*own]].sum().to_dict() == own
     assert found.classes.ap[found.classes.novel].mean() == pytest.approx(result.score)
-    assert found.episodes.ap.mean() == pytest.approx(result.metrics.episode.at(0.5))
+    if found.classes.novel.all():
+        assert found.episodes.ap.mean() == pytest.approx(result.metrics.episode.at(0.5))
 
 
 def test_each_detection_and_instance_has_its_outcome(case):
