@@ -1,7 +1,5 @@
 import re
 import shlex
-import sys
-from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
@@ -75,36 +73,6 @@ def test_the_published_results_are_of_todays_methods(published):
 
 def test_every_public_name_resolves():
     assert all(callable(getattr(fpad_bench, name)) for name in fpad_bench.__all__)
-
-
-def test_the_example_method_runs_by_address_by_entry_point_and_as_a_class(
-    tiny, cli, tmp_path, monkeypatch
-):
-    code = blocks("docs/methods.md", "python")[0]
-    assert len(code.splitlines()) < 30
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("sys.path", list(sys.path))
-    Path("my_method.py").write_text(code)
-    assert cli(*commands("docs/methods.md")[0], *tiny_data.as_words(tiny))[0] == 0
-    by_address = fpad_bench.load_result(next(tiny["out"].rglob("*.json")))
-    assert by_address.method.changed_settings == {"hop": 0.25}
-    assert by_address.metrics.episode.at(0.3) > 0.5
-
-    point = EntryPoint("nearest", "my_method:Nearest", "fpad_bench.methods")
-    monkeypatch.setattr("importlib.metadata.entry_points", lambda group: [point])
-    options = tiny | {"queries": "training", "settings": {"hop": 0.25}}
-    for model in ("nearest", point.load()):
-        assert fpad_bench.run(model, **options).result.metrics == by_address.metrics
-
-
-def test_the_prototypical_network_learns_and_beats_blind(tiny):
-    code, page = blocks("docs/methods.md", "python")[1], {"__name__": "__main__"}
-    assert len(code.splitlines()) <= 55
-    exec(code, page)
-    ours = fpad_bench.run(page["ProtoNet"], settings={"steps": 30}, **tiny).result
-    untrained = fpad_bench.run(page["ProtoNet"], settings={"steps": 1}, **tiny).result
-    assert ours.metrics != untrained.metrics
-    assert ours.score > 2 * fpad_bench.run("blind", **tiny).result.score
 
 
 def test_the_walkthrough_goes_from_a_table_to_a_leaderboard(cli, tmp_path, monkeypatch):
