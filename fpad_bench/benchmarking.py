@@ -20,10 +20,13 @@ from fpad_bench.runs.estimate import RunEstimate, estimate
 from fpad_bench.runs.job import Job, prepare
 from fpad_bench.runs.run import execute
 from fpad_bench.runs.spec import RunSpec
-from fpad_bench.splits.split import load_split
+from fpad_bench.splits.split import Split
 from fpad_bench.sweeps.benchmark_runs import runs_of
 from fpad_bench.sweeps.sweep import sweep
 from fpad_bench.sweeps.worker import current_result
+
+#: Each run, checked, with the result that it has already.
+Planned = list[tuple[Job, Path | None]]
 
 
 class BenchmarkRuns(msgspec.Struct):
@@ -70,49 +73,49 @@ def run_benchmark(
     """
     declared, folder = find_benchmark(benchmark), Path(out).expanduser()
     specs = runs_of(declared, RunSpec.from_arguments(locals() | {"dataset": declared.dataset}))
-    _refuse_other_splits(declared, data)
     if jobs < 1:
         raise UserError(f"jobs must be at least 1, not {jobs}.")
     if jobs > 1 and (max_calls is not None or not isinstance(model, str)):
         reason = "A cap on calls" if isinstance(model, str) else "A class that is not given by name"
         note(f"{reason} needs one process, so the runs are made one after another.")
         jobs = 1
+    planned = _planned(declared, specs, folder, retrain)
     if dry_run:
-        left = [job for job, kept in _planned(specs, folder, retrain) if not kept]
+        left = [job for job, kept in planned if not kept]
         return BenchmarkRuns(declared.name, estimates=[estimate(job, retrain) for job in left])
     if jobs > 1:
         paths = _in_workers(specs, folder, jobs, retrain)
     else:
-        paths = _in_turn(specs, folder, Budget(max_calls), retrain)
+        paths = _in_turn(planned, folder, Budget(max_calls), retrain)
     runs = [Run(load_result(path), path) for path in paths]
     refuse_faulty(runs)
     boards = standings(declared, runs, _other_settings(declared, runs))
     return BenchmarkRuns(declared.name, list(map(str, paths)), boards)
 
 
-def _refuse_other_splits(benchmark: Benchmark, data: str | Path | None) -> None:
-    for name, expected in benchmark.splits.items():
-        if (found := load_split(benchmark.dataset, name, data).hash) != expected:
-            raise UserError(
-                f"The split {name} has the hash {found}, and the benchmark {benchmark.name} "
-                f"declares {expected}. Use the split that it was declared with."
-            )
+def _refuse_other_split(benchmark: Benchmark, split: Split) -> None:
+    if split.hash != (declared := benchmark.splits.get(split.name)):
+        raise UserError(
+            f"The split {split.name} has the hash {split.hash}, and the benchmark "
+            f"{benchmark.name} declares {declared}. Use the split that it was declared with."
+        )
 
 
-def _planned(specs: Sequence[RunSpec], out: Path, retrain: bool) -> list[tuple[Job, Path | None]]:
-    """Each run, checked, with the result that it has already."""
+def _planned(benchmark: Benchmark, specs: Sequence[RunSpec], out: Path, retrain: bool) -> Planned:
     opened: Opened = {}
-    jobs = [prepare(spec, opened) for spec in specs]
-    return [
-        (job, current_result(job, out) if job.sources.is_recognisable and not retrain else None)
-        for job in jobs
-    ]
+    planned = []
+    for spec in specs:
+        job = prepare(spec, opened)
+        _refuse_other_split(benchmark, job.benchmark.split)
+        may_reuse = job.sources.is_recognisable and not retrain
+        planned.append((job, current_result(job, out) if may_reuse else None))
+    return planned
 
 
-def _in_turn(specs: Sequence[RunSpec], out: Path, budget: Budget, retrain: bool) -> list[Path]:
-    planned, paths = _planned(specs, out, retrain), []
+def _in_turn(planned: Planned, out: Path, budget: Budget, retrain: bool) -> list[Path]:
     if done := sum(kept is not None for _, kept in planned):
         note(f"{done} of {len(planned)} runs are in {out} already; --retrain makes them anew.")
+    paths = []
     for number, (job, kept) in enumerate(planned, 1):
         if not kept:
             spec = job.spec

@@ -66,3 +66,8 @@ def test_the_main_job_needs_no_data_and_lands_on_its_published_entry():
         ["fpad", "fpad-plus"],
         ["fpad-plus", "fpad"],
     )
+
+
+def test_a_benchmark_is_one_command():
+    (board,) = command("run", "--benchmark", "thumos14-lite", "--model", "blind")["boards"][:1]
+    assert [row["method"] for row in board["rows"] if row["yours"]] == ["blind"]

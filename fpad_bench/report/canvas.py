@@ -7,7 +7,6 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import matplotlib.style
-import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -33,6 +32,12 @@ _STYLE = {
     "grid.linewidth": 0.5,
     "grid.color": "#E2E2E2",
     "axes.linewidth": 0.6,
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], "0.15"),
+    **dict.fromkeys(["axes.grid", "axes.axisbelow", "patch.force_edgecolor"], True),
+    **dict.fromkeys(["xtick.bottom", "ytick.left"], False),
+    "axes.edgecolor": "0.8",
+    "patch.edgecolor": "white",
+    "lines.solid_capstyle": "round",
 }
 _LONGEST_NAME = 36
 _LETTERS_AN_INCH = 20
@@ -106,7 +111,7 @@ def figure_files(
     name: str, draw: Callable[[Canvas], None], styles: Mapping[str, Style]
 ) -> dict[str, bytes]:
     """The same input gives the same bytes, whatever the user's own matplotlib settings."""
-    style: Any = ["default", sns.axes_style("whitegrid"), _STYLE]
+    style: Any = ["default", _STYLE]
     pixels, png, pdf = io.BytesIO(), io.BytesIO(), io.BytesIO()
     with matplotlib.style.context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")

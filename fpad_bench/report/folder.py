@@ -19,8 +19,8 @@ FORMAT_VERSION = 3
 PAGE, MANIFEST = "index.html", "report.json"
 #: The libraries that a file's bytes depend on, by its suffix.
 MADE_WITH = {
-    ".png": ("matplotlib", "pillow", "seaborn"),
-    ".pdf": ("matplotlib", "seaborn"),
+    ".png": ("matplotlib", "pillow"),
+    ".pdf": ("matplotlib",),
     ".md": ("tabulate",),
     ".tex": ("pandas",),
 }

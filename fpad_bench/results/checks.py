@@ -135,10 +135,13 @@ def _score_fault(result: Result, name: str, scores: Scores) -> str | None:
 def _prediction_faults(run: Run) -> Iterator[str]:
     result, record = run.result, load_record(run.path)
     base = sorted(result.split.base) if result.rules.offers_base else []
-    stated = result.episodes.fingerprint, _classes(result), base
-    found = fingerprint_of(record.hashes, result.protocol_version), record.classes, [*record.base]
-    offered = _offered(result)
-    if stated != found or not (offered is None or np.array_equal(offered, record.offered)):
+    stated = result.episodes.fingerprint, base
+    found = fingerprint_of(record.hashes, result.protocol_version), [*record.base]
+    if (offered := _offered(result)) is None:
+        fits = set(record.classes) <= set(_classes(result))
+    else:
+        fits = record.classes == _classes(result) and np.array_equal(offered, record.offered)
+    if stated != found or not fits:
         yield "its predictions are of other episodes"
         return
     metrics, analysis = assess(record, result.ranking_tiou, result.rules.metrics[0])

@@ -86,3 +86,11 @@ def test_each_kind_of_error():
     )
     matched = match_episodes(np.array([[0, 1]]), truth, Predictions(found, -np.arange(6.0)))
     assert count_errors(matched, AT_HALF) == ErrorCounts(1, 1, 1, 1, 1, missed=4, instances=6)
+
+
+def test_a_class_shift_is_the_mean_of_the_drawn_classes_minus_the_plain_mean():
+    aps = {f"c{n}": ap for n, ap in enumerate(np.random.default_rng(0).random(30))}
+    values, shifts = np.array(list(aps.values())), bootstrap.class_shifts(aps)
+    drawn = bootstrap.resampling_weights([f"class {name}" for name in aps])[:, 0].astype(int)
+    assert shifts[0] == pytest.approx(np.repeat(values, drawn).mean() - values.mean(), abs=1e-6)
+    assert shifts.std() == pytest.approx(stats.sem(values), rel=0.1)

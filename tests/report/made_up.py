@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+from msgspec import to_builtins
 from msgspec.structs import asdict, replace
 
 from fpad_bench.common.files import write_json
@@ -92,7 +93,9 @@ def save_result(
         **counts,
     )
     episodes, novel = _episodes(split, spec, missing), _split(split).novel
-    inputs = digest([name, skill, split, shots, seed, changed, method, features, missing, fields])
+    inputs = digest(
+        [name, skill, split, shots, seed, changed, method, features, missing, to_builtins(fields)]
+    )
     record = Record.of(episodes, _detect(episodes, skill, int(inputs[:8], 16)))
     relations = {one: "same" if place < seen else "none" for place, one in enumerate(novel)}
     base_relations = dict.fromkeys(novel, "none") | {novel[0]: "related"}

@@ -8,6 +8,9 @@ from fpad_bench.report.boards.experiments import experiments_of
 from fpad_bench.report.boards.shared_episodes import shared_episode_table
 from fpad_bench.report.boards.tables import board_tables, class_table, comparison_table
 from fpad_bench.results.record import load_record
+from fpad_bench.results.result import TrainingInfo
+
+TRANSFER = TrainingInfo(hash="other", instances=9, dataset="activitynet13")
 
 
 def boards(runs, published=()):
@@ -27,7 +30,7 @@ def score(runs):
     return mean(run.result.score for run in runs)
 
 
-def test_ranks_follow_the_scores_and_significance_stands_beside_them(made):
+def test_ranks_follow_the_scores_and_significance_stands_with_them(made):
     entries = {"a": made("a", 2), "b": made("b", 2), "blind": made("blind", -1)}
     (board,) = boards([run for runs in entries.values() for run in runs])
     first, second, last = rows_of(board).values()
@@ -42,8 +45,8 @@ def test_ranks_follow_the_scores_and_significance_stands_beside_them(made):
 
 def test_equal_scores_share_a_rank(made):
     (one,), (worse,) = made("a", 2, [0]), made("c", 0, [0])
-    twin = one._replace(result=replace(one.result, method=replace(one.result.method, name="b")))
-    assert ranks([one, twin, worse]) == [{"a": 1, "b": 1, "c": 3}]
+    same = one._replace(result=replace(one.result, method=replace(one.result.method, name="b")))
+    assert ranks([one, same, worse]) == [{"a": 1, "b": 1, "c": 3}]
 
 
 def test_an_entry_that_lacks_seeds_has_no_rank_and_meets_the_leader_on_shared_runs(made):
@@ -77,6 +80,7 @@ def test_a_board_of_several_splits_wants_all_the_published_ones(made):
         {"shots": 2},
         {"track": "five-way"},
         {"base_data": "edited"},
+        {"training": TRANSFER},
     ],
 )
 def test_what_differs_is_never_ranked_together(made, other):
@@ -154,7 +158,7 @@ def test_a_zero_shot_family_is_one_mean_of_the_average_over_thresholds(made, fam
     assert list(rows["a"])[2:8] == ["pooled avg 0.3:0.7", *(f"pooled @0.{n}" for n in range(3, 8))]
 
 
-def test_one_way_shows_the_score_without_negatives_beside_the_one_that_ranks(made):
+def test_one_way_shows_the_score_without_negatives_after_the_one_that_ranks(made):
     (run,) = made("a", seeds=[0], track="one-way", split="common_action")
     row, metrics = rows_of(boards([run])[0])["a"], run.result.metrics
     assert list(row)[2:4] == ["pooled @0.5", "positives @0.5"]
@@ -173,7 +177,7 @@ def test_a_rerun_is_the_published_entry_once_with_the_published_figure(made):
     assert (other.splits, rows_of(other)["a"]["note"][:5]) == (["randomSplit4"], "yours")
 
 
-def test_a_namesake_of_a_published_entry_does_not_take_its_name(made):
+def test_a_new_revision_of_a_published_entry_does_not_take_its_name(made):
     (board,) = boards(made("a", 3, method={"revision": 2}), made("a", folder="published"))
     assert [(name[:3], row["note"]) for name, row in rows_of(board).items()] == [
         ("a #", "yours"),
@@ -181,7 +185,7 @@ def test_a_namesake_of_a_published_entry_does_not_take_its_name(made):
     ]
 
 
-def test_published_entries_stand_unranked_beside_self_reported_ones(made):
+def test_published_entries_stand_unranked_with_self_reported_ones(made):
     published = made("a", 3, folder="published") + made("a", folder="published", shots=5)
     *_, board = boards(made("outside", 1, origin="self-reported", lineage="own"), published)
     assert [(name, row["rank"], row["note"]) for name, row in rows_of(board).items()] == [
@@ -217,3 +221,29 @@ def test_runs_with_videos_missing_are_compared_on_shared_episodes(made):
     assert row["pooled difference"].low > 0
     runs[0].path.with_suffix(".npz").unlink()
     assert "absent" in shared_episode_table(experiments_of(runs)).rows[0]["shared episodes"]
+
+
+def test_of_several_configurations_without_the_default_none_is_ranked(made):
+    runs = made("b", 0, seeds=[0], changed={"adaptation_weight": 1})
+    for changed in ({"adaptation_weight": 0}, {"adaptation_weight": 1}, {"proposal_threshold": 1}):
+        runs += made("a", 3, seeds=[0], changed=changed)
+    runs += made("a", 2, seeds=[0], method={"revision": 2}, changed={"adaptation_weight": 2})
+    rows = rows_of(boards(runs)[0])
+    ranked = {name: row["rank"] for name, row in rows.items() if row["rank"]}
+    assert ranked == {"a (adaptation_weight=2)": 1, "b (adaptation_weight=1)": 2}
+    assert rows["a (proposal_threshold=1)"]["note"].endswith("several settings were tested")
+
+
+def test_a_row_shows_that_answers_vary_and_what_they_used(made):
+    usage = {"prompt tokens": 1000, "unreadable replies": 2}
+    (board,) = boards(made("a", method={"repeatable": False}, usage=usage))
+    words = "answers do not repeat; used: 3,000 prompt tokens, 6 unreadable replies"
+    assert rows_of(board)["a"]["note"] == words
+
+
+def test_a_board_names_its_benchmark_only_when_it_has_just_those_runs(made):
+    options = {"track": "five-way", "split": "controlled_randomSplit1"}
+    runs = made("a", seeds=range(4), **options)
+    (board,) = boards(runs)
+    assert (board.benchmark.name, len(board.keys)) == ("thumos14-controlled", 3)
+    assert boards(runs[:2])[0].benchmark is None

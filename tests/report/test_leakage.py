@@ -85,7 +85,7 @@ def test_the_gap_gives_both_sides_and_how_they_differ(made):
 
 
 @pytest.mark.parametrize("backbones", [1, 3])
-def test_twins_show_a_planted_leak_and_none_in_the_control(made, backbones):
+def test_paired_backbones_show_a_planted_leak_and_none_in_the_control(made, backbones):
     runs = []
     for seed in range(backbones):
         for arm, skill, seen in (("seen", 2, 6), ("x", 1, 0), ("y", 1, 0)):
@@ -157,7 +157,7 @@ def test_without_an_estimate_the_table_says_why(backbone, seen, lineage, reason)
     assert "gain on seen" not in row
 
 
-def test_twins_over_an_unknown_start_are_plotted_by_what_was_added(backbone):
+def test_paired_backbones_over_an_unknown_start_are_plotted_by_what_was_added(backbone):
     runs = backbone("start", lineage=("unknown",), network="net", seeds=(0, 1))
     arms = {}
     for seed in (0, 1):
@@ -184,8 +184,16 @@ def test_studies_of_one_data_set_have_names_of_their_own(backbone):
     assert len({section.name for section in study_sections(experiments_of(runs))}) == 2
 
 
-def test_web_pretraining_makes_no_twin_and_no_share(backbone):
+def test_web_pretraining_makes_no_pair_and_no_share(backbone):
     runs = backbone("web", lineage=("web",), network="net", seeds=[0])
     for count in (7, 14):
         runs += backbone(f"saw{count}", seen=range(count), network="net", seeds=[0])
     assert not {"map_by_share_seen", "paired_backbones"} & tables(runs).keys()
+
+
+def test_backbones_are_paired_by_their_lineage_and_not_by_the_words_of_a_doubt(backbone):
+    lineage = ("web", "list")
+    first = backbone("p", seen=range(7), lineage=lineage, network="net", seeds=[0])
+    ((result, path),) = backbone("q", lineage=lineage, network="net", seeds=[0])
+    reworded = replace(result, leakage=replace(result.leakage, doubts=["said otherwise"]))
+    assert "paired_backbones" in tables([*first, first[0]._replace(result=reworded, path=path)])

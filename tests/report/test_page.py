@@ -1,7 +1,5 @@
 """The page in a real browser, from local files."""
 
-import os
-import shutil
 
 import pytest
 from selenium import webdriver
@@ -11,22 +9,13 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from fpad_bench import make_report
 from fpad_bench.report import build, scope
+from tests.browser import chromium, needs_chromium
 from tests.report.made_up import save_result
 
 ODD = '<img src=x onerror="document.title=1">&{{7*7}}'
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 VIEW = ".view:not([hidden])"
 
-pytestmark = [
-    pytest.mark.skipif(
-        not (shutil.which("chromium") and shutil.which("chromedriver")),
-        reason="needs chromium and chromedriver",
-    ),
-    pytest.mark.xdist_group("browser"),
-]
+pytestmark = [needs_chromium, pytest.mark.xdist_group("browser")]
 
 
 @pytest.fixture(scope="module")
@@ -52,7 +41,7 @@ def address(tmp_path_factory, blank_figures):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scope, "published_runs", lambda: published)
         patch.setattr(build, "figure_files", blank_figures)
-        make_report(folder / "results", folder / "site", published=True)
+        make_report(folder / "results", folder / "site", everything=True)
     return (folder / "site/index.html").as_uri()
 
 
@@ -98,14 +87,7 @@ class Page:
 
 @pytest.fixture(scope="module")
 def browser(address):
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    for flag in FLAGS.split():
-        options.add_argument(flag)
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    service = webdriver.ChromeService(shutil.which("chromedriver"))
-    with webdriver.Chrome(options, service) as driver:
+    with chromium() as driver:
         yield Page(driver, address)
 
 

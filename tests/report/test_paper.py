@@ -208,3 +208,41 @@ def test_every_table_compiles_with_a_label_of_its_own(tables, tmp_path):
         words = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "all.tex"]
         done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True, errors="replace")
         assert done.returncode == 0, done.stdout[-2000:]
+
+
+def test_one_ablation_table_holds_every_variant_with_its_difference(made):
+    def entry(skill, seeds=(0, 1, 2), **changed):
+        settings = {"mirror": True, "layers": 2} | changed
+        return made("a", skill, seeds, changed=changed, method={"settings": settings})
+
+    full, weak = entry(3, range(4)), entry(0, mirror=False)
+    table = exhibits(full + weak + entry(3, mirror=False, layers=1))[0]["ablations"].table
+    cells = [
+        (row["method"], row["layers"], row["mirror"], row["significant"]) for row in table.rows
+    ]
+    assert cells == [("a (full)", "2", "✓", None), ("a", "2", "✗", "yes"), ("a", "1", "✗", "no")]
+    means = [mean(run.result.score for run in runs) for runs in (full[:3], weak)]
+    assert [row["pooled @0.5"].value for row in table.rows[:2]] == pytest.approx(means)
+    assert table.rows[1]["minus full"].value == pytest.approx(means[1] - means[0])
+    assert r"$\surd$" in as_latex(table)
+
+
+def test_the_main_table_marks_scores_that_are_significantly_below_the_best(made):
+    runs = made("a", 2) + made("b", 2) + made("c", 0)
+    for significance in (False, True):
+        chosen = {"metrics": ["pooled"], "methods": list("abc"), "significance": significance}
+        table = exhibits(runs, **chosen)[0]["table1"].table
+        assert [[*row.values()][1].sign for row in table.wide] == ["", "", "*" * significance]
+        assert ("* is significantly below" in table.caption) == significance
+
+
+def test_curves_show_each_logged_value_at_its_own_steps(made):
+    (run,) = made("a", seeds=[0])
+    assert "training_curves" not in exhibits([run])[0]
+    log = "step,loss,validation mAP\n1,0.9,\n2,0.5,0.1\n3,0.4,\n4,0.3,0.2\n"
+    run.path.with_suffix(".training.csv").write_text(log)
+    panels = drawn(exhibits([run])[0]["training_curves"], {}).axes
+    assert {axes.get_ylabel(): axes.lines[0].get_xydata().tolist() for axes in panels} == {
+        "loss": [[1, 0.9], [2, 0.5], [3, 0.4], [4, 0.3]],
+        "validation mAP": [[2, 0.1], [4, 0.2]],
+    }

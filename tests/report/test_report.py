@@ -13,6 +13,7 @@ from fpad_bench.report.contents import contents_of
 from fpad_bench.report.page.commands import commands_for, needs_of
 from fpad_bench.report.paper.selection import Selection
 from fpad_bench.results.files import find_runs
+from fpad_bench.results.result import TrainingInfo
 from fpad_bench.splits.split import published_folder
 from tests.report.made_up import save_result
 
@@ -139,7 +140,7 @@ def test_boards_that_hold_only_blind_are_one_table(made, no_drawing, tmp_path):
         ("one-way", "randomSplit1", "one_way_reported", False),
     ],
 )
-def test_reported_figures_stand_only_beside_their_own_splits(made, track, split, table, stands):
+def test_reported_figures_stand_only_with_their_own_splits(made, track, split, table, stands):
     runs = made("fpad", seeds=[0], track=track, split=split, synthetic=False)
     exhibits = contents_of(runs, (), Selection()).exhibits
     assert (table in [one.table.name for one in exhibits]) == stands
@@ -264,3 +265,56 @@ def test_a_damaged_result_or_an_empty_folder_is_refused(small, cli, tmp_path):
     assert (status, small.name in error) == (2, True)
     small.unlink()
     assert "No result files" in cli("report", small.parent, "--out", tmp_path / "out")[2]
+
+
+def test_an_edited_copy_of_a_published_result_is_refused_and_not_dropped(published, tmp_path):
+    copy = tmp_path / "copy.json"
+    shutil.copy(published[0].path, copy)
+    edit(copy, EDITS["750%"])
+    with pytest.raises(UserError, match=r"copy\.json.*outside 0 to 100%"):
+        make_report(copy, tmp_path / "out", published=True)
+
+
+def test_a_report_holds_the_boards_that_are_touched_or_named(published, made, tmp_path):
+    options = {"folder": "package", "track": "five-way", "seeds": [0]}
+    published += made("cdc", split="randomSplit2", **options)
+    published += made("cdc", shots=5, **options) + made("cdc", split="paper_11_9", **options)
+    published += made("fpad", changed={"adaptation_weight": 0}, **options)
+    made("mine", track="five-way", seeds=[0])
+
+    def counts(**chosen):
+        report = make_report(tmp_path / "results", tmp_path / "out", published=True, **chosen)
+        assert verify_report(tmp_path / "results", tmp_path / "out").problems == []
+        return report.results, report.published
+
+    assert counts() == (1, 3)
+    assert counts(splits=["paper_11_9"], shots=[1]) == (1, 4)
+    assert counts(benchmarks=["thumos14"]) == (1, 5)
+    assert counts(benchmarks="thumos14-paper-split") == (0, 1)
+    assert counts(everything=True) == (1, 6)
+    with pytest.raises(UserError, match="No result is of multithumos"):
+        counts(benchmarks=["multithumos"])
+
+
+def test_a_report_has_the_title_of_the_users_data_set(tiny, no_drawing, tmp_path):
+    run("blind", **tiny)
+    (tiny["data"] / "tiny/dataset.json").write_text('{"title": "Our Kitchen", "synthetic": true}')
+    run("sliding-window", **tiny)
+    make_report(tiny["out"], tmp_path / "out")
+    assert "<h2>Our Kitchen (synthetic), marks" in (tmp_path / "out/index.html").read_text()
+    assert len(rows_of(tmp_path / "out", "leaderboard_1shot_own")) == 2
+
+
+def test_a_run_trained_on_another_data_set_stands_apart(made, no_drawing, tmp_path):
+    (plain,) = made("fpad", seeds=[0], track="five-way")
+    training = TrainingInfo(hash=plain.result.training.hash, instances=9, dataset="activitynet13")
+    ((result, path),) = made("fpad", seeds=[0], track="five-way", training=training)
+    table = load_results(tmp_path / "results").set_index("path").loc[[str(plain.path), str(path)]]
+    assert (table.entry.nunique(), table.train_on.iloc[1]) == (2, "activitynet13")
+    assert table.benchmark.isna().tolist() == [False, True]
+    assert "--train-on activitynet13" in commands_for([result])[0]
+    tables = make_report(tmp_path / "results", tmp_path / "out").tables
+    assert "thumos14-plain-trained-on-activitynet13/table1" in tables
+    edit(path, lambda one: one["training"].update(dataset=None))
+    with pytest.raises(UserError, match="its id does not follow"):
+        load_results(path)

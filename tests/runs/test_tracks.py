@@ -17,7 +17,7 @@ from tests.tiny import BASE, CLASSES, NOVEL, as_words
 
 
 def own(tiny, track):
-    return tiny | {"track": track, "episodes": None if track == "zero-shot" else 30}
+    return tiny | {"track": track, "episodes": 30 if track == "one-way" else None}
 
 
 def test_one_way_has_a_thousand_queries_with_the_class_and_four_thousand_without(new_user):
@@ -174,3 +174,41 @@ def test_a_clip_can_go_to_another_process(tiny):
 def test_your_own_data_set_starts_from_its_first_random_split(tiny, track, queries):
     spec = RunSpec(model="blind", dataset="tiny", data=tiny["data"], track=track, queries=queries)
     assert spec.splits == ["randomSplit1"]
+
+
+def test_open_vocabulary_offers_every_class_in_every_video_and_hides_which_are_novel(new_user):
+    options = {"dataset": "thumos14", "track": "open-vocabulary"}
+    training, tasks, record = spy_on(options, uses_text=True, zero_shot=True)
+    split, test = load_split("thumos14", "zero_shot_75_25_0"), load_dataset("thumos14").test
+    assert record.queries == sorted(test)
+    assert all(task.class_names == sorted(split.classes) for task in tasks)
+    assert (training.class_names, len(training.class_vectors)) == (split.base, 15)
+    assert training.class_vectors.base is None
+    assert len(record.truth.video) == sum(len(video.instances) for video in test.values())
+
+
+def test_open_vocabulary_trains_on_no_novel_time_or_name(tiny):
+    training, tasks, _ = spy_on(own(tiny, "open-vocabulary"), uses_text=True)
+    assert (training.class_names, tasks[0].class_names) == (BASE, CLASSES)
+    columns = [CLASSES.index(name) for name in NOVEL]
+    assert max(video.clip.features[:, columns].max() for video in training.videos) < 0.5
+
+
+def test_open_vocabulary_scores_each_side_as_a_plain_file_and_novel_ranks(tiny, tmp_path):
+    result, path = run(Many, **own(tiny, "open-vocabulary"))
+    record, metrics = load_record(path), result.metrics
+    for name, (segments, *score) in {"truth": (record.truth,), "found": record.predictions}.items():
+        rows = zip(*segments, *score, strict=True)
+        lines = [[record.queries[v], a, b, record.classes[c], *s] for v, c, a, b, *s in rows]
+        header = ["video", "start", "end", "label", "score"][: len(lines[0])]
+        text = "".join(",".join(map(str, line)) + "\n" for line in [header, *lines])
+        (tmp_path / f"{name}.csv").write_text(text)
+    plain = fpad_bench.score(
+        tmp_path / "truth.csv", tmp_path / "found.csv", tiou=result.ranking_tiou
+    )
+    for side, classes in (("all", CLASSES), ("base", BASE), ("novel", NOVEL)):
+        expected = np.mean([plain.per_class[name] for name in classes])
+        assert metrics[side].mean_over(result.ranking_tiou) == pytest.approx(expected, abs=1e-12)
+    assert result.score == pytest.approx(expected) != 0
+    assert result.analysis.replicates("ranked").mean() == pytest.approx(result.score, rel=0.3)
+    assert (fpad_bench.rescore(path), fpad_bench.verify_report(path).problems) == (metrics, [])

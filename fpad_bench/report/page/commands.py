@@ -22,7 +22,7 @@ def commands_for(results: Sequence[Result]) -> list[str]:
         first, splits = own[0], [result.split.name for result in own]
         family = first.family
         is_whole = set(published_members(first.dataset, family)) == set(splits)
-        if first.origin == "harness":
+        if _is_made_by_run(first):
             names = [family] if is_whole and own[1:] else splits
             lines += (_run(first, _episodes(first, name)) for name in names)
         else:
@@ -49,6 +49,11 @@ def needs_of(results: Sequence[Result]) -> list[str]:
     return list(map(without_folders, needs))
 
 
+def _is_made_by_run(result: Result) -> bool:
+    """`proposals` is run, though what it labels is self-reported."""
+    return result.origin == "harness" or bool(result.method.address)
+
+
 def _whole_benchmark(results: Sequence[Result]) -> str | None:
     first = results[0]
     if not (benchmark := first.benchmark) or first.origin != "harness":
@@ -70,7 +75,8 @@ def _run(result: Result, episodes: Sequence[str]) -> str:
     if result.episodes.supports == "ucf101":
         words += ["--supports", "UCF101_FOLDER"]
     for name in method.unstored_settings:
-        words += ["--set", f"{name}={name.upper()}"]
+        is_known = name in ("name", "revision", "pretrained_on") and result.origin != "harness"
+        words += ["--set", f"{name}={_toml(getattr(method, name)) if is_known else name.upper()}"]
     for name, value in method.changed_settings.items():
         words += ["--set", f"{name}={_toml(value)}"]
     return _line(words)
