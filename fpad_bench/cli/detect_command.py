@@ -30,6 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a file from `run --save-model`, or a method that needs no training, such as vlm "
         "(default: sliding-window)",
     )
+    parser.add_argument(
+        "--method", metavar="MODULE:CLASS", help="the class of a saved model of your own"
+    )
     add_settings(parser)
     parser.add_argument(
         "--max-calls", type=int, metavar="N", help="refuse if the method needs more calls than this"
@@ -62,6 +65,7 @@ def execute(args: argparse.Namespace) -> None:
         args.examples,
         text=args.text or (),
         model=args.model,
+        method=args.method,
         settings=dict(args.set),
         max_calls=args.max_calls,
         backbone=args.backbone,

@@ -68,6 +68,7 @@ def detect(
     *,
     text: str | Sequence[str] = (),
     model: str | Path | None = None,
+    method: str | type[Method] | None = None,
     settings: Mapping[str, Any] | None = None,
     max_calls: int | None = None,
     backbone: str | Path | None = None,
@@ -82,6 +83,7 @@ def detect(
         text: In place of `examples`, the name of each activity, such as "high jump".
         model: A file from `run --save-model`, or a method that needs no training, such as "vlm".
             By default, windows are compared through the frozen backbone.
+        method: The class of a saved model of your own, or its `package.module:Class`.
         settings: Values that override the config of a method that is given by name.
         max_calls: Refuse, before any is made, if the method needs more calls than this.
         backbone: As for `extract`. By default X-CLIP, or the one that `model` needs.
@@ -101,17 +103,17 @@ def detect(
         raise UserError(f"{video}: is among the examples. Move it out of {examples}.")
 
     labels, by_name = list(clips), examples is None
-    partial = _partial_path(paths, labels, model)
+    partial = _partial_path(paths, labels, model or method)
     setup = Setup(device, partial=partial)
-    detector = open_detector(model, settings or {}, backbone, setup, by_name)
-    method, extractor = detector.method, detector.extractor
-    vectors = _class_vectors(extractor, labels) if by_name and method.zero_shot else None
+    detector = open_detector(model, method, settings or {}, backbone, setup, by_name)
+    finder, extractor = detector.method, detector.extractor
+    vectors = _class_vectors(extractor, labels) if by_name and finder.zero_shot else None
     if extractor:
         read = _feature_clips(extractor, durations)
     else:
         read = {path: video_clip(path, 0, duration) for path, duration in durations.items()}
     supports = [[read[path] for path in one] for one in clips.values()]
-    answer = _answer(method, Task(read[video], supports, 0, labels, vectors), Budget(max_calls))
+    answer = _answer(finder, Task(read[video], supports, 0, labels, vectors), Budget(max_calls))
     partial.unlink(missing_ok=True)
     rows, usual = answer.rows, _halfway if detector.hedges else _lowest
     thresholds = {

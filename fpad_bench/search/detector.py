@@ -35,29 +35,33 @@ class Detector(NamedTuple):
 
 def open_detector(
     model: str | Path | None,
+    method: str | type[Method] | None,
     settings: Mapping[str, Any],
     backbone: str | Path | None,
     setup: Setup,
     by_name: bool,
 ) -> Detector:
-    model = model or DEFAULT_METHOD
+    if model is None:
+        return _untrained(method or DEFAULT_METHOD, settings, backbone, setup, by_name)
     if isinstance(model, str) and _names_a_method(model):
+        if method:
+            raise UserError("--method goes with a saved model's file. Leave it out.")
         return _untrained(model, settings, backbone, setup, by_name)
     if not (path := Path(model).expanduser()).is_file():
         raise UserError(f"{model}: neither a saved model's file nor a method, such as vlm.")
     if settings:
         raise UserError(f"{model}: a saved model keeps its settings. Leave out --set.")
-    return _saved(path, backbone, setup.wanted_device, by_name)
+    return _saved(path, method, backbone, setup.wanted_device, by_name)
 
 
 def _names_a_method(model: str) -> bool:
     module, colon, name = model.partition(":")
     is_address = bool(colon) and all(map(str.isidentifier, [*module.split("."), name]))
-    return model == DEFAULT_METHOD or is_address or model in known_methods()
+    return is_address or model in known_methods()
 
 
 def _untrained(
-    model: str,
+    model: str | type[Method],
     overrides: Mapping[str, Any],
     backbone: str | Path | None,
     setup: Setup,
@@ -79,8 +83,14 @@ def _untrained(
     return Detector(kind(settings, setup), extractor, name, extractor.name)
 
 
-def _saved(path: Path, backbone: str | Path | None, device: str, by_name: bool) -> Detector:
-    method, card = read_model(path, device)
+def _saved(
+    path: Path,
+    kind: str | type[Method] | None,
+    backbone: str | Path | None,
+    device: str,
+    by_name: bool,
+) -> Detector:
+    method, card = read_model(path, device, kind)
     if card.zero_shot != by_name:
         reads, option = ("names", "--text") if card.zero_shot else ("examples", "--examples")
         raise UserError(f"{path}: was trained to work from {reads}. Give {option}.")

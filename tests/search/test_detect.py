@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -154,3 +155,21 @@ def test_a_method_that_needs_no_training_is_given_by_name(home, options):
             detect(home / "long.mp4", model=model, **search)
     with pytest.raises(UserError, match="Leave out --set"):
         detect(home / "long.mp4", model=options["backbone"], settings={"nms": 1}, **search)
+
+
+def test_a_saved_model_of_ones_own_needs_its_class(cli, home, options, project):
+    Path("mine.py").write_text(
+        "from fpad_bench import Method\n"
+        "class Own(Method):\n"
+        "    inputs = ('video',)\n"
+        "    def train(self, data): self.end = [3 + data.classes]\n"
+        "    def state(self): return {'end': self.end}\n"
+        "    def load_state(self, state): self.end = state['end']\n"
+        "    def detect(self, task): return [(2, self.end[0], 0, 1)]\n"
+    )
+    run("mine:Own", save_model="own.safetensors", **options | {"backbone": None})
+    words = ["detect", home / "long.mp4", "--examples", home / "examples/blue", "--json"]
+    words += ["--model", "own.safetensors"]
+    assert "--method" in cli(*words)[2]
+    (segment,) = json.loads(cli(*words, "--method", "mine:Own")[1])["segments"]
+    assert (segment["start"], segment["end"]) == (2, 5)

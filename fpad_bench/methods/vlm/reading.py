@@ -117,9 +117,12 @@ def _claims_in(
                 is_named = _label(key, names) is not None
                 yield from _claims_in(one, names, key if is_named else label, score)
     elif isinstance(value, list):
-        if len(value) == 2 and all(math.isfinite(_seconds(one)) for one in value):
+        are_times = [math.isfinite(_seconds(one)) for one in value]
+        if are_times == [True, True]:
             if label is not None:
                 yield _Claim(label, value[0], value[1], score)
+        elif are_times in ([False, True, True], [False, True, True, True]):
+            yield _Claim(*[*value, score][:4])
         else:
             for one in value:
                 yield from _claims_in(one, names, label, score)
