@@ -61,6 +61,13 @@ class Cost(NamedTuple):
     frames: int | None = None
 
 
+class ProposalFile(NamedTuple):
+    """In `path`, {split} and {seed} stand for the run's. A `trained` detector suits one split."""
+
+    path: str
+    trained: bool = True
+
+
 class Declaration(NamedTuple):
     """What a result says of a method with given settings. See `Method` for the first two.
 
@@ -73,7 +80,7 @@ class Declaration(NamedTuple):
     pretrained_on: Sequence[str] | None
     name: str | None = None
     revision: int | None = None
-    proposals: str | None = None
+    proposals: ProposalFile | None = None
 
 
 class Method:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fpad_bench.common.errors import UserError
 from fpad_bench.methods.configs import Count, Positive, Share
-from fpad_bench.methods.method import Declaration, Method, MethodSettings
+from fpad_bench.methods.method import Declaration, Method, MethodSettings, ProposalFile
 from fpad_bench.methods.parts.prototypes import unit
 from fpad_bench.methods.parts.suppression import suppress
 from fpad_bench.metrics.segments import Floats
@@ -27,6 +27,7 @@ class Proposals(Method):
         name: str = ""
         revision: Count = 1
         pretrained_on: list[str] | str | None = None
+        trained: bool = True
         most: Count
         nms: Share
         context: Share
@@ -45,8 +46,8 @@ class Proposals(Method):
                 "proposals needs your detector's file and a name for it, as in "
                 "--set file=proposals.json --set name=actionformer. See docs/own-detector.md."
             )
-        name = settings.name.strip()
-        return Declaration(False, settings.pretrained_on, name, settings.revision, settings.file)
+        name, file = settings.name.strip(), ProposalFile(settings.file, settings.trained)
+        return Declaration(False, settings.pretrained_on, name, settings.revision, file)
 
     def encode_query(self, clip: Clip) -> Query:
         if clip.proposals is None:

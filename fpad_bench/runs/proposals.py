@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from fpad_bench.common.errors import UserError, examples
+from fpad_bench.common.files import sha256_of
 from fpad_bench.common.hashing import digest
 from fpad_bench.data.predictions import read_predictions
 from fpad_bench.data.predictions.alignment import video_ids
+from fpad_bench.methods.method import ProposalFile
 from fpad_bench.metrics.segments import Floats, Segments
 from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.views import Clip
@@ -44,18 +46,18 @@ class WithProposals(Source):
         return self._inner.part(video, start, end)
 
 
-def with_proposals(benchmark: Benchmark, file: str, opened: Opened) -> Benchmark:
-    """In `file`, {split} and {seed} stand for the run's."""
-    split, seed = benchmark.split, benchmark.episodes.spec.seed
-    path = Path(file.replace("{split}", split.name).replace("{seed}", str(seed))).expanduser()
-    first = opened.setdefault(("proposals", path.resolve()), split)
-    if set(first.base) != set(split.base):
-        raise UserError(
-            f"{path}: is given for both {first.name} and {split.name}, but a detector that was "
-            "trained on one split has seen novel classes of another. Train one for each split, "
-            "and write {split} in the path, as in --set 'file=runs/{split}/proposals.json'."
-        )
+def with_proposals(benchmark: Benchmark, file: ProposalFile, opened: Opened) -> Benchmark:
+    split, seed = benchmark.split, str(benchmark.episodes.spec.seed)
+    path = Path(file.path.replace("{split}", split.name).replace("{seed}", seed)).expanduser()
     source = WithProposals(benchmark, _read(path, benchmark))
+    first = opened.setdefault(("proposals", sha256_of(path)), split)
+    if file.trained and set(first.base) != set(split.base):
+        raise UserError(
+            f"{path}: the same proposals are given for both {first.name} and {split.name}, but a "
+            "detector that was trained on one split has seen novel classes of another. Train one "
+            "for each split, and write {split} in the path. If yours was not trained on this data "
+            "set at all, add --set trained=false."
+        )
     return replace(benchmark, inputs=benchmark.inputs._replace(source=source))
 
 

@@ -1,5 +1,6 @@
 """The two ways back from an export: proposals, and whole-video detections."""
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from fpad_bench.methods.proposals import Proposals
 from fpad_bench.protocol.views import Clip, Rows, Task
 from fpad_bench.runs.run import family_jobs
 from fpad_bench.runs.spec import RunSpec
-from tests.tiny import BASE, annotations
+from tests.tiny import BASE, CLASSES, annotations
 
 
 def truth(keep=lambda one: True, **changes):
@@ -44,6 +45,19 @@ def test_true_proposals_get_their_labels_and_the_result_is_self_reported(proposa
     assert run("proposals", track=track, **declared).result.leakage.status == "controlled"
 
 
+@pytest.mark.parametrize("track", ["zero-shot", "open-vocabulary"])
+def test_proposals_are_labelled_by_names_too(proposals, tiny, track, monkeypatch):
+    card = tiny["data"] / "tiny/features/marks/features.json"
+    write_json(card, json.loads(card.read_text()) | {"text": {"encoder": "any"}})
+    monkeypatch.setattr(
+        "fpad_bench.runs.inputs.class_vectors",
+        lambda space, folder, names: np.eye(16, dtype="f4")[list(map(CLASSES.index, names))],
+    )
+    assert (
+        run("proposals", track=track, **proposals(truth()) | {"episodes": None}).result.score > 0.7
+    )
+
+
 def test_a_score_is_the_proposals_times_a_softmax_of_two_cosines():
     method = Proposals(settings_for(Proposals, "", {}), Setup())
     rows = Rows(np.array([[4, 0], [0, 1], [0, 2]], np.float32), 0.5, 1)
@@ -68,12 +82,16 @@ def test_files_do_not_split_an_entry_and_a_changed_file_meets_no_stale_result(pr
         assert sweep(plan, out=tiny["out"], dry_run=True)[0].status == status
 
 
-def test_one_file_cannot_serve_two_splits(new_user):
-    write_json(Path("one.json"), {"results": {f"video_test_{n:07}": [] for n in range(1600)}})
-    settings = {"file": "one.json", "name": "mine"}
+def test_a_trained_detector_cannot_serve_two_splits_even_as_a_copy(new_user):
+    nothing = {"results": {f"video_test_{n:07}": [] for n in range(1600)}}
+    for number in (1, 2, 3):
+        write_json(Path(f"randomSplit{number}.json"), nothing)
+    settings = {"file": "{split}.json", "name": "mine"}
     spec = RunSpec(model="proposals", dataset="thumos14", split="randomSplit", settings=settings)
     with pytest.raises(UserError, match="both randomSplit1 and randomSplit2"):
         family_jobs(spec)
+    settings["trained"] = False
+    assert len({job.submission.method.identity() for job in family_jobs(spec)}) == 1
 
 
 def test_a_query_without_proposals_must_be_declared(proposals):
