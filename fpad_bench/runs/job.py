@@ -59,6 +59,12 @@ class Job:
     answers_path: Path | None
     submission: Submission
 
+    @property
+    def may_reuse_result(self) -> bool:
+        """Without `training_files`, training may have read a file that nothing records."""
+        is_declared = self.method.train is Method.train or self.method.training_files is not None
+        return self.sources.is_recognisable and is_declared
+
 
 def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     """Every check of the input happens here, before any training."""

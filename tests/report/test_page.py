@@ -1,6 +1,5 @@
 """The page in a real browser, from local files."""
 
-
 import pytest
 from selenium import webdriver
 from selenium.webdriver import Keys

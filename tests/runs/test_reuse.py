@@ -12,6 +12,7 @@ import pytest
 from fpad_bench import Method, UserError, load_results, run, sweep
 from fpad_bench.results.record import load_record
 from fpad_bench.runs import sources
+from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
 from tests.tiny import as_words
 
@@ -125,6 +126,7 @@ def test_a_reused_model_gives_the_entry_of_the_run_that_trained_it(tiny, project
 def test_a_model_is_reused_only_if_training_files_is_declared(tiny):
     save(declared="revision = 1")
     assert [run("mine:Mine", **tiny).result.times.model_reused for _ in "ab"] == [False, False]
+    assert not prepare(RunSpec.from_arguments(tiny | {"model": "mine:Mine"})).may_reuse_result
 
 
 def test_a_file_that_is_opened_again_and_again_is_not_hashed_each_time(tiny, monkeypatch):

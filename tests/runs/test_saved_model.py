@@ -3,10 +3,13 @@
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 from fpad_bench import Method, UserError, load_model, run
 from fpad_bench.runs.saved_model import read_model
+from tests import tiny_video
 from tests.runs.test_reuse import save
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -35,3 +38,12 @@ def test_a_method_without_state_is_refused_before_training(tiny):
     method = type("Bare", (Method,), {"train": lambda *_: 1 / 0, "detect": lambda *_: []})
     with pytest.raises(UserError, match="takes `state`"):
         run(method, save_model="bare.safetensors", **tiny)
+
+
+def test_a_subclass_of_a_built_in_method_loads_again_on_raw_video(tmp_path):
+    options = tiny_video.write(tmp_path / "data") | {"settings": tiny_video.QUICK}
+    Path("child.py").write_text("from fpad_bench.methods.cdc import CDC\nclass Child(CDC): pass")
+    run("child:Child", save_model=(file := Path("child.safetensors")), **options)
+    method, card = read_model(file, "cpu", "child:Child")
+    assert (type(method).__name__, card.features) == ("Child", None)
+    np.testing.assert_equal(method.state(), load_file(file))

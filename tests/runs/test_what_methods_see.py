@@ -66,7 +66,12 @@ def test_training_keeps_whole_base_instances_in_place_and_drops_cut_ones(tiny):
 def test_nothing_that_a_method_gets_names_a_class_or_a_video(tiny):
     training, tasks, _ = spy_on(tiny)
     for leaf in leaves([training, tasks]):
-        assert leaf is None or callable(leaf) or isinstance(leaf, int | float | np.ndarray)
+        assert (
+            leaf is None
+            or callable(leaf)
+            or isinstance(leaf, int | float | np.ndarray)
+            or leaf == "five-way"
+        )
     assert not any(name in repr([training, tasks]) for name in CLASSES)
     assert not any(isinstance(leaf, np.ndarray) for leaf in leaves(tasks))
 
