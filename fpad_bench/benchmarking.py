@@ -13,7 +13,7 @@ from fpad_bench.methods.method import Method
 from fpad_bench.protocol.benchmarks import Benchmark, find_benchmark
 from fpad_bench.report.boards.standings import Standings, standings
 from fpad_bench.results.checks import refuse_faulty
-from fpad_bench.results.result import Run, load_result
+from fpad_bench.results.result import Result, Run, load_result
 from fpad_bench.runs.benchmark import Opened
 from fpad_bench.runs.budget import Budget
 from fpad_bench.runs.estimate import RunEstimate, estimate
@@ -89,7 +89,7 @@ def run_benchmark(
         paths = _in_turn(planned, folder, Budget(max_calls), retrain)
     runs = [Run(load_result(path), path) for path in paths]
     refuse_faulty(runs)
-    boards = standings(declared, runs, _other_settings(declared, runs))
+    boards = standings(declared, runs, _other_settings(runs))
     return BenchmarkRuns(declared.name, list(map(str, paths)), boards)
 
 
@@ -134,17 +134,20 @@ def _in_workers(specs: list[RunSpec], out: Path, jobs: int, retrain: bool) -> li
     return [Path(one.path) for one in outcomes if one.path]
 
 
-def _other_settings(benchmark: Benchmark, runs: Sequence[Run]) -> list[Run]:
+def _other_settings(runs: Sequence[Run]) -> list[Run]:
     """The same revision's results of other settings, from the folders of `runs`."""
-    method, found = runs[0].result.method, []
+    own, found = runs[0].result, []
     for folder in dict.fromkeys(run.path.parent for run in runs):
         for path in sorted(folder.glob("*shot-seed*.json")):
             with suppress(UserError):  # `report` names a damaged file.
                 found.append(Run(load_result(path), path))
+
+    def what_ran(result: Result) -> object:
+        return result.method.name, result.method.revision, result.features, result.benchmark
+
     return [
         run
         for run in found
-        if run.result.benchmark == benchmark
-        and (run.result.method.name, run.result.method.revision) == (method.name, method.revision)
-        and run.result.method.changed_settings != method.changed_settings
+        if what_ran(run.result) == what_ran(own)
+        and run.result.method.changed_settings != own.method.changed_settings
     ]

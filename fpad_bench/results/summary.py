@@ -5,6 +5,7 @@ from html import escape
 from statistics import fmean
 
 from fpad_bench.common.errors import examples
+from fpad_bench.methods.registry import WRAPPERS
 from fpad_bench.metrics.scores import Scores
 from fpad_bench.protocol.benchmarks import BENCHMARKS
 from fpad_bench.protocol.leakage import has_no_class_list
@@ -82,12 +83,17 @@ def _seen_and_unseen(result: Document) -> str:
 def _what_would_settle(result: Document) -> Iterator[str]:
     features = result.features.pretrained_on if result.features else []
     undeclared = "unknown" in result.method.pretrained_on
-    if undeclared:
+    if undeclared and result.method.address in WRAPPERS:
+        yield (
+            "To settle it, say what the model was trained on: add --set pretrained_on=NAME, or "
+            "--set 'pretrained_on=[]' if it has no pretrained weights."
+        )
+    elif undeclared:
         yield (
             "To settle it, declare what the method's own weights were trained on, as in "
             '`pretrained_on = ("kinetics400",)`, or `pretrained_on = ()` if it brings none.'
         )
-    if result.origin != "harness" and "unknown" in features:
+    if result.origin != "harness" and not result.method.address and "unknown" in features:
         yield "To settle it, give `score` the method's --features and its --pretrained-on."
     elif any(map(has_no_class_list, features)):
         yield (

@@ -1,7 +1,9 @@
 """A track and a metric from outside the package are run, verified and reported."""
 
 import json
+import re
 from importlib.metadata import EntryPoint
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,3 +92,11 @@ def test_entry_points_declare_for_every_process(monkeypatch):
     assert catalogue().metrics["recall"] == RECALL.meaning
     with pytest.raises(UserError, match="cannot rank"):
         Track(name="a", description="", ways=2, episodes=9, metrics=("recall",))
+
+
+def test_the_manuals_example_runs(new_user, monkeypatch):
+    forget_later(monkeypatch)
+    page = (Path(__file__).parents[2] / "docs/protocol.md").read_text()
+    exec(re.findall(r"```python\n(.*?)```", page, re.S)[-1], names := {})
+    assert names["result"].track == "two-way"
+    assert 0 < names["result"].metrics["recall"].at(0.5) < 1

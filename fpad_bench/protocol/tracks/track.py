@@ -35,8 +35,8 @@ class Track(Struct, frozen=True, kw_only=True):
     most_detections: int | None = MOST_DETECTIONS
     #: The names of the metrics that its boards show. The first ranks.
     metrics: tuple[str, ...] = ("pooled", "episode")
-    #: The tIoU thresholds over which they are averaged; None for the data set's own.
-    tiou: tuple[float, ...] | None = (0.5,)
+    #: The tIoU thresholds over which they are averaged; () for the data set's own.
+    tiou: tuple[float, ...] = (0.5,)
 
     def __post_init__(self) -> None:
         ranking, *_ = map(METRICS.find, self.metrics)

@@ -15,5 +15,5 @@ TRACK = Track(
     development_splits=("zero_shot_dev",),
     most_detections=None,
     metrics=("pooled",),
-    tiou=None,
+    tiou=(),
 )
