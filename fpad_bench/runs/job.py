@@ -61,9 +61,8 @@ class Job:
 
     @property
     def may_reuse_result(self) -> bool:
-        """Without `training_files`, training may have read a file that nothing records."""
-        is_declared = self.method.train is Method.train or self.method.training_files is not None
-        return self.sources.is_recognisable and is_declared
+        trains = self.method.train is not Method.train
+        return self.sources.covers_training if trains else self.sources.is_recognisable
 
 
 def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
@@ -147,7 +146,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     # On features, a built-in method answers in less time than keeping its answers is worth.
     is_quick = built_in and not spec.backbone and inputs.features != FRAMES
     answers_path = None
-    if sources.is_recognisable and not is_quick and (not trains or keeps_model(method)):
+    if sources.is_recognisable and not is_quick and (not trains or keeps_model(method, sources)):
         asked = digest([values, novel_text.digest(), spec.track, spec.shot_count])
         answers_path = answers_folder(model_id) / f"{asked[:32]}.answers"
     return Job(
@@ -175,8 +174,8 @@ def _own_lineage(name: str, method: type[Method], declared: Declaration) -> Sequ
     return lineage
 
 
-def keeps_model(method: type[Method]) -> bool:
-    return method.state is not Method.state and method.training_files is not None
+def keeps_model(method: type[Method], sources: Sources) -> bool:
+    return method.state is not Method.state and sources.covers_training
 
 
 def answers_folder(model_id: str) -> Path:

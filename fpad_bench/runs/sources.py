@@ -68,6 +68,9 @@ class Sources:
         self._earlier, self._lock = Used(), threading.RLock()
         self.lies_in_files = built_in or all(files)
         self.is_recognisable = self.lies_in_files and (by_name or method.revision is not None)
+        # Without `training_files`, a user's training may read a file that nothing records.
+        is_declared = built_in or method.training_files is not None
+        self.covers_training = self.is_recognisable and is_declared
         content: list[object] = [_package_hash(), method.__qualname__]
         content += (sha256_of(file) for file in (*files, *self._declared) if file)
         if not built_in and (script := _script()):

@@ -55,7 +55,7 @@ def trained_method(job: Job, retrain: bool = False, on_log: LogListener | None =
     path.parent.mkdir(parents=True, exist_ok=True)
     log = path.with_suffix(".csv")
     kept = path, path.with_suffix(".checkpoint"), log
-    may_keep = job.sources.is_recognisable and keeps_model(job.method)
+    may_keep = keeps_model(job.method, job.sources)
     with (
         FileLock(path.with_suffix(".lock")),
         job.sources.guarding(path.with_suffix(".json"), kept, may_keep and not retrain),

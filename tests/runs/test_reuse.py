@@ -10,9 +10,10 @@ import numpy as np
 import pytest
 
 from fpad_bench import Method, UserError, load_results, run, sweep
+from fpad_bench.methods.registry import BUILT_IN
 from fpad_bench.results.record import load_record
 from fpad_bench.runs import sources
-from fpad_bench.runs.job import prepare
+from fpad_bench.runs.job import keeps_model, prepare
 from fpad_bench.runs.spec import RunSpec
 from tests.tiny import as_words
 
@@ -136,6 +137,13 @@ def test_a_file_that_is_opened_again_and_again_is_not_hashed_each_time(tiny, mon
     monkeypatch.setattr(sources, "sha256_of", lambda path: hashed.append(path) or sha256_of(path))
     run("mine:Mine", **tiny)
     assert 0 < hashed.count(Path("end.txt").absolute()) < 5
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_the_work_of_every_built_in_method_is_reused(tiny, name):
+    job = prepare(RunSpec.from_arguments(tiny | {"model": name}))
+    assert job.may_reuse_result
+    assert job.method.train is Method.train or keeps_model(job.method, job.sources)
 
 
 def test_a_declared_file_counts_though_python_never_opens_it(tiny):
