@@ -1,5 +1,6 @@
 """A method's answers, kept as they arrive, so that no episode is paid for twice."""
 
+import hashlib
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
@@ -83,18 +84,20 @@ def _keys(job: Job) -> list[str]:
     content = {video: source.digest([video]) for video in episodes.videos}
     clips = [digest([content.get(video), *span]) for video, *span in episodes.clips]
     offered, supports = episodes.offered.tolist(), episodes.supports.tolist()
-    return [
-        digest(
-            [
-                seed,
-                content[episodes.queries[number]],
-                [episodes.classes[index] for index in offered[number]],
-                [[clips[row] for row in rows] for rows in supports[number]],
-                episodes.queries[number],
-            ]
-        )[:32]
-        for number, seed in enumerate(task_seeds(episodes.spec))
-    ]
+    shown = (
+        (
+            seed,
+            query,
+            content[query],
+            [episodes.classes[index] for index in classes],
+            [[clips[row] for row in rows] for rows in examples],
+        )
+        for seed, query, classes, examples in zip(
+            task_seeds(episodes.spec), episodes.queries, offered, supports, strict=False
+        )
+    )
+    # Several times as quick as `digest`, which a fast method would notice.
+    return [hashlib.sha256(msgspec.msgpack.encode(one)).hexdigest()[:32] for one in shown]
 
 
 def _read(content: bytes) -> tuple[dict[str, Answer], int]:

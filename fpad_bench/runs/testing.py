@@ -146,7 +146,7 @@ class Tester:
         return self.method.encode_query(self.source.whole(video))
 
     @cached_property
-    def _seeds(self) -> list[int]:
+    def _seeds(self) -> Sequence[int]:
         return task_seeds(self.episodes.spec)
 
     def _task(
@@ -201,7 +201,8 @@ class Tester:
         )
 
 
-def task_seeds(spec: EpisodeSpec) -> list[int]:
+@lru_cache(maxsize=4)
+def task_seeds(spec: EpisodeSpec) -> Sequence[int]:
     """Negatives are numbered as in the full track, so that a shorter run asks the same."""
     first = find_track(spec.track).episodes or spec.count
     numbers = [*range(spec.count), *range(first, first + spec.negatives)]

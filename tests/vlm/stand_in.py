@@ -64,7 +64,7 @@ def completion(text, finish_reason="stop"):
 class StandIn(ThreadingHTTPServer):
     """`faults` go by the number of the request, from 1, or by "all".
 
-    Each is (status, body[, headers]), or a function that is called in place of any response.
+    Each is (status, body[, headers]), or a function that may give one, or no response.
     `answered` holds a hash of each request that got its reply.
     """
 
@@ -87,8 +87,8 @@ class _Handler(BaseHTTPRequestHandler):
             server.requests.append(request := json.loads(body))
             server.headers.append(self.headers)
             fault = server.faults.get(len(server.requests), server.faults.get("all"))
-        if callable(fault):
-            return fault()
+        if callable(fault) and not isinstance(fault := fault(), tuple):
+            return None
         if fault:
             return self.respond(*fault)
         key = hashlib.sha256(body).digest()

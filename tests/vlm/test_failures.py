@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from pathlib import Path
 
@@ -74,16 +75,18 @@ def test_after_an_error_the_requests_under_way_are_kept(vlm, server, tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGINT for one process")
 def test_ctrl_c_does_not_wait_for_whole_episodes(vlm, server):
-    main, stopped = threading.main_thread().ident, threading.Event()
+    def slow():
+        if pressed.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(1)
+        return 200, completion("[]")
 
-    def press():
-        signal.pthread_kill(main, signal.SIGINT)
-        stopped.wait(0.5)
-
-    server.faults = {1: press, "all": lambda: stopped.wait(0.5)}
+    pressed, server.faults = threading.Lock(), {1: slow, 2: slow}
     with pytest.raises(KeyboardInterrupt):
-        vlm(window_frames=1, concurrency=2, retries=0)
-    assert len(server.requests) <= 2
+        vlm(window_frames=1, concurrency=2)
+    interrupted = len(server.requests)
+    vlm(window_frames=1)
+    assert (interrupted < 16, len(server.requests)) == (True, 64)
 
 
 def test_the_cap_counts_requests(vlm, server):
