@@ -93,7 +93,7 @@ def _keys(job: Job) -> list[str]:
             [[clips[row] for row in rows] for rows in examples],
         )
         for seed, query, classes, examples in zip(
-            task_seeds(episodes.spec), episodes.queries, offered, supports, strict=False
+            task_seeds(episodes.spec), episodes.queries, offered, supports, strict=True
         )
     )
     # Several times as quick as `digest`, which a fast method would notice.
