@@ -107,8 +107,12 @@ def _planned(benchmark: Benchmark, specs: Sequence[RunSpec], out: Path, retrain:
     for spec in specs:
         job = prepare(spec, opened)
         _refuse_other_split(benchmark, job.benchmark.split)
-        may_reuse = job.sources.is_recognisable and not retrain
-        planned.append((job, current_result(job, out) if may_reuse else None))
+        planned.append((job, None if retrain else current_result(job, out)))
+    if not (retrain or job.may_reuse_result):
+        note(
+            "If this command is stopped, its finished runs will be made again: the method does not "
+            "declare all that they depend on. See 'Reuse' in docs/methods.md."
+        )
     return planned
 
 

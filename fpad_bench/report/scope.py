@@ -48,14 +48,14 @@ def in_scope(sources: Sources, selection: Selection) -> Sources:
         return sources
     boards = _touched(sources.own, selection)
     # A method's published ablations matter only to whoever names them or has variants of it.
-    varied = {one.method.name for one, _ in sources.own if one.method.changed_settings}
+    varied = {one.method.name for one, _ in sources.own if one.method.varied_settings}
 
     def is_wanted(run: Run) -> bool:
         benchmark, method = run.result.benchmark, run.result.method
         is_named = any(text.startswith(f"{method.name} (") for text in selection.methods)
         return (
             bool(benchmark and (benchmark.name, run.result.episodes.shots) in boards)
-            and (not method.changed_settings or method.name in varied or is_named)
+            and (not method.varied_settings or method.name in varied or is_named)
             and not is_of_a_study(run)
         )
 

@@ -40,6 +40,13 @@ class MethodInfo(msgspec.Struct, frozen=True, kw_only=True):
     repeatable: bool = True
     #: The names of private settings that were given, such as a server's address.
     unstored_settings: list[str] = []
+    #: The settings that its name stands for, such as which model a server runs.
+    naming_settings: list[str] = []
+
+    @property
+    def varied_settings(self) -> dict[str, Any]:
+        """What sets it apart from the default configuration of the method that it is named as."""
+        return {k: v for k, v in self.changed_settings.items() if k not in self.naming_settings}
 
     def identity(self, but: str = "") -> str:
         """Equal for one configuration of one revision, apart from the setting `but`."""

@@ -104,6 +104,8 @@ class Worker:
 
 def current_result(job: Job, out: Path) -> Path | None:
     """The newest whole result of the job, if all that it used is unchanged."""
+    if not job.may_reuse_result:
+        return None
     runs = sorted(stored_runs(job.submission, out), key=lambda run: run.result.created)
     current = (
         path for one, path in runs[::-1] if Used(one.files_read, one.libraries).is_unchanged()

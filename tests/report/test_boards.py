@@ -247,3 +247,10 @@ def test_a_board_names_its_benchmark_only_when_it_has_just_those_runs(made):
     (board,) = boards(runs)
     assert (board.benchmark.name, len(board.keys)) == ("thumos14-controlled", 3)
     assert boards(runs[:2])[0].benchmark is None
+
+
+def test_a_setting_that_names_the_method_is_no_change_to_it(made):
+    named = {"method": {"naming_settings": ["model"]}, "seeds": [0]}
+    runs = made("vlm (x)", 1, changed={"model": "x"}, **named)
+    runs += made("vlm (x)", 3, changed={"model": "x", "fps": 2}, **named)
+    assert ranks(runs) == [{"vlm (x) (fps=2)": None, "vlm (x)": 1}]

@@ -152,3 +152,17 @@ def test_a_plan_takes_benchmarks(tmp_path):
     plan.write_text('benchmark = "thumos14"\nseeds = 4')
     with pytest.raises(UserError, match="decides seed"):
         read_plan(plan)
+
+
+class ReadsUnseenFiles(Fixed):
+    revision = 1
+
+    def train(self, data):
+        pass
+
+
+def test_a_result_is_not_kept_if_training_may_have_read_other_files(small, capsys):
+    model = f"{__name__}:ReadsUnseenFiles"
+    run_benchmark(model, "small", **small)
+    assert "will be made again" in capsys.readouterr().err
+    assert len(run_benchmark(model, "small", dry_run=True, **small).estimates) == 2

@@ -29,13 +29,13 @@ class Entry:
 
     def varies(self, others: Iterable["Entry"]) -> bool:
         """Whether it is one of `others` with more settings changed."""
-        changed = self.method.changed_settings.items()
-        return any(one.method.changed_settings.items() < changed for one in self.kin(others))
+        changed = self.method.varied_settings.items()
+        return any(one.method.varied_settings.items() < changed for one in self.kin(others))
 
     def is_tuned(self, others: Iterable["Entry"]) -> bool:
         """Whether it is one of several configurations that were tested, and not the default."""
-        changed = self.method.changed_settings
-        return bool(changed) and any(e.method.changed_settings != changed for e in self.kin(others))
+        changed = self.method.varied_settings
+        return bool(changed) and any(e.method.varied_settings != changed for e in self.kin(others))
 
     def kin(self, others: Iterable["Entry"]) -> list["Entry"]:
         """Those that are configurations of the same revision of its method."""
@@ -77,7 +77,7 @@ def is_blind(result: Result) -> bool:
 
 
 def label_of(method: MethodInfo, but: str = "") -> str:
-    changed = [f"{name}={value}" for name, value in method.changed_settings.items() if name != but]
+    changed = [f"{name}={value}" for name, value in method.varied_settings.items() if name != but]
     return without_folders(f"{method.name} ({', '.join(changed)})" if changed else method.name)
 
 

@@ -131,8 +131,7 @@ def _for_reference(experiment: Experiment, published: Sequence[Run]) -> list[Run
             and bool(content and result.features and result.features.hash == content)
             and result.key[:2] in held
             and not (
-                result.method.changed_settings
-                or contradictions(result.data_facts, experiment.facts)
+                result.method.varied_settings or contradictions(result.data_facts, experiment.facts)
             )
         )
 

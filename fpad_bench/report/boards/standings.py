@@ -42,7 +42,7 @@ def standings(benchmark: Benchmark, runs: Sequence[Run], others: Sequence[Run]) 
     published = [
         run
         for run in published_runs(benchmark.dataset)
-        if run.result.benchmark == benchmark and not run.result.method.changed_settings
+        if run.result.benchmark == benchmark and not run.result.method.varied_settings
     ]
     paths = {run.path for run in published}
     own = [run for run in (*runs, *others) if run.path not in paths]

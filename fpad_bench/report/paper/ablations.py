@@ -65,7 +65,7 @@ def _variant_rows(
 
 
 def _differences(variant: Entry, full: Entry) -> set[str]:
-    return variant.method.changed_settings.keys() - full.method.changed_settings.keys()
+    return variant.method.varied_settings.keys() - full.method.varied_settings.keys()
 
 
 def _heading(setting: str) -> str:
@@ -83,7 +83,7 @@ def ablation_tables(experiment: Experiment) -> Iterator[ReportTable]:
     """One for each setting in which alone some entries differ, on the runs that they share."""
     methods = {entry.method.name for entry in experiment.main_entries}
     entries = [entry for entry in experiment.entries if entry.method.name in methods]
-    for name in sorted({name for entry in entries for name in entry.method.changed_settings}):
+    for name in sorted({name for entry in entries for name in entry.method.varied_settings}):
         rest = {e: e.method.identity(but=name) for e in entries if name in e.method.settings}
         kin = grouped(rest, rest.get).values()
         yield ReportTable(
@@ -100,7 +100,7 @@ def _ablation_rows(name: str, entries: list[Entry], metrics: Sequence[Metric]) -
         return own if type(own) in (int, float) else without_folders(str(own))
 
     entries = sorted(entries, key=lambda entry: (isinstance(value(entry), str), value(entry)))
-    unchanged = (entry.label for entry in entries if name not in entry.method.changed_settings)
+    unchanged = (entry.label for entry in entries if name not in entry.method.varied_settings)
     method, rows = next(unchanged, label_of(entries[0].method, name)), []
     for split, shots in sorted({key[:2] for entry in entries for key in entry.runs}):
         held = {e: {key for key in e.runs if key[:2] == (split, shots)} for e in entries}
