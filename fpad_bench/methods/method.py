@@ -91,6 +91,8 @@ class Method:
     test_settings: ClassVar[tuple[str, ...]] = ()
     #: Settings that change no answer, such as a server's address. No file or message holds them.
     private_settings: ClassVar[tuple[str, ...]] = ()
+    #: Settings that the name from `declare` stands for. A board takes them for no change to it.
+    naming_settings: ClassVar[tuple[str, ...]] = ()
     #: What clips may hold for this method: "features", "video", or neither.
     inputs: ClassVar[tuple[str, ...]] = ("features",)
     #: Whether it gets `class_names` on every track.
@@ -126,6 +128,7 @@ class Method:
         for name in (
             "test_settings",
             "private_settings",
+            "naming_settings",
             "inputs",
             "pretrained_on",
             "training_files",

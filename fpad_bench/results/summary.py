@@ -40,6 +40,12 @@ def heading_lines(result: Document) -> list[str]:
         f"Leakage: {leakage.label} ({reason})" if reason else f"Leakage: {leakage.label}",
         *(f"  {line}" for line in leakage_lines(result)),
     ]
+    if result.training and result.training.dataset:
+        left_out = examples(result.training.left_out) or "none"
+        lines.append(
+            f"Trained on {result.training.dataset}. Classes left out, as they overlap the novel "
+            f"ones: {left_out}"
+        )
     if (training := result.training) and (lost := sum(training.lost.values())):
         worst = sorted(training.lost, key=training.lost.__getitem__, reverse=True)
         lines.append(

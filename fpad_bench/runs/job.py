@@ -29,6 +29,7 @@ from fpad_bench.runs.proposals import with_proposals
 from fpad_bench.runs.saving import Submission, versions
 from fpad_bench.runs.sources import Sources
 from fpad_bench.runs.spec import RunSpec
+from fpad_bench.runs.transfer import Teaching, transferred
 
 
 class ClassText(NamedTuple):
@@ -50,6 +51,7 @@ class Job:
 
     spec: RunSpec
     benchmark: Benchmark
+    teaching: Teaching
     method: type[Method]
     settings: MethodSettings
     base_text: ClassText
@@ -87,17 +89,23 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     values, config = _as_stored(method, settings), _config_values(spec, method)
 
     wanted = InputChoice(tuple(method.inputs), spec.features, spec.backbone, spec.supports)
+    opened = {} if opened is None else opened
     benchmark = open_benchmark(spec, wanted, opened)
     if declared.proposals:
-        benchmark = with_proposals(benchmark, declared.proposals, {} if opened is None else opened)
+        if spec.train_on:
+            raise UserError(f"{name} is trained elsewhere, so --train-on does not apply to it.")
+        benchmark = with_proposals(benchmark, declared.proposals, opened)
+    teaching = Teaching(benchmark.split.base, benchmark.inputs)
+    if spec.train_on:
+        benchmark, teaching = transferred(benchmark, spec.train_on, spec, wanted, opened)
     split, inputs, episodes = benchmark.split, benchmark.inputs, benchmark.episodes
     maps_text = zero_shot and method.zero_shot and bool(method.inputs)
     base_text, novel_text = (
         ClassText(
             list(names) if gets_names else None,
-            inputs.class_vectors(names) if maps_text else None,
+            own.class_vectors(names) if maps_text else None,
         )
-        for names in (split.base, episodes.classes)
+        for names, own in ((teaching.classes, teaching.inputs), (episodes.classes, inputs))
     )
     own_lineage = stated_lineage(_own_lineage(name, method, declared))
     text_lineage = inputs.text.pretrained_on if maps_text and inputs.text else []
@@ -111,6 +119,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         settings=values,
         changed_settings={key: values[key] for key in values if values[key] != config.get(key)},
         unstored_settings=[one for one in method.private_settings if one in spec.settings],
+        naming_settings=list(method.naming_settings),
         code_hash=sources.key,
         repeatable=method.repeatable,
         uses_text=gets_names or (zero_shot and bool(method.inputs)),
@@ -126,21 +135,22 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
             # It decides which file a later import finds.
             None if built_in else os.environ.get("PYTHONPATH"),
             {key: value for key, value in values.items() if key not in method.test_settings},
-            split.base,
+            teaching.classes,
             benchmark.training_info.hash,
-            trains and inputs.source.digest({piece.video for piece in benchmark.pieces}),
+            trains and teaching.inputs.source.digest({piece.video for piece in benchmark.pieces}),
             inputs.features.hash if inputs.features and spec.backbone else None,
             (episodes.spec.ways, spec.seed, spec.device, zero_shot, base_text.digest()),
         ]
     )
     judged = msgspec.structs.replace(info, pretrained_on=[*own_lineage.entries, *text_lineage])
     tested_on = inputs.source.digest(episodes.videos), novel_text.digest()
+    leakage = leakage_of(split, lineage_of(judged, inputs.features), inputs.folder, spec.data)
     submission = Submission(
         benchmark=benchmark,
         origin="self-reported" if declared.proposals else "harness",
         method=info,
         features=inputs.features,
-        leakage=leakage_of(split, lineage_of(judged, inputs.features), inputs.folder, spec.data),
+        leakage=teaching.judged(leakage) if spec.train_on else leakage,
         inputs_hash=digest([model_id, *tested_on, own_lineage.names]),
     )
     # On features, a built-in method answers in less time than keeping its answers is worth.
@@ -152,6 +162,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     return Job(
         spec,
         benchmark,
+        teaching,
         method,
         settings,
         base_text,

@@ -44,6 +44,7 @@ def run(
     features: str | Path | None = None,
     data: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
+    train_on: str | None = None,
     backbone: str | None = None,
     supports: str | Path | None = None,
     device: str = RunSpec.device,
@@ -69,6 +70,7 @@ def run(
         features: A feature set's name or path; by default the data set's only one.
         data: The data root.
         settings: Values that override the method's config.
+        train_on: Another data set to train on, without what overlaps the novel classes.
         backbone: A C3D checkpoint, to train on raw video in place of features.
         supports: A folder of UCF101 clips to take the supports from, on raw video.
         device: "auto", "cpu", "cuda" or "cuda:N".

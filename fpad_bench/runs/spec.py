@@ -101,6 +101,7 @@ class RunSpec(EpisodeChoice):
 
     model: "str | type[Method]"
     settings: dict[str, Any] = field(default_factory=dict)
+    train_on: str | None = _option(str, "train on this other data set, with any overlap left out")
     backbone: str | None = _option(str, "train on raw video, from a C3D checkpoint or random-c3d")
     supports: str | Path | None = _option(str, "a folder of UCF101 clips to take supports from")
     device: str = _option(str, "auto (default), cpu, cuda or cuda:N", "auto")

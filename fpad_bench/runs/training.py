@@ -131,8 +131,8 @@ def read_metadata(path: Path) -> dict[str, str]:
 
 
 def training_set(job: Job) -> TrainingSet:
-    benchmark, base = job.benchmark, job.benchmark.split.base
-    source = benchmark.inputs.source
+    benchmark, base = job.benchmark, job.teaching.classes
+    source = job.teaching.inputs.source
     videos, origins = [], []
     for number, (_, pieces) in enumerate(groupby(benchmark.pieces, lambda piece: piece.video)):
         videos += (own := training_videos(pieces, base, source))

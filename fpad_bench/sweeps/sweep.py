@@ -19,6 +19,17 @@ from fpad_bench.sweeps.local import run_locally
 from fpad_bench.sweeps.plan import read_plan
 from fpad_bench.sweeps.worker import CallerPaths, Group, PlannedRun, Worker, current_result
 
+_NAMING_OPTIONS = (
+    "track",
+    "queries",
+    "ways",
+    "episodes",
+    "negatives",
+    "train_on",
+    "supports",
+    "device",
+)
+
 
 class Outcome(msgspec.Struct):
     """A `kept` run had its result already, and a `planned` one is left by a dry run."""
@@ -168,7 +179,7 @@ def _name(spec: RunSpec) -> str:
     # Every run needs a name of its own, or one that cannot start would hide another.
     words += [
         f"{name}={getattr(spec, name)}"
-        for name in ("track", "queries", "ways", "episodes", "negatives", "supports", "device")
+        for name in _NAMING_OPTIONS
         if getattr(spec, name) != getattr(RunSpec, name)
     ]
     words += [f"{name}={value}" for name, value in spec.settings.items()]

@@ -130,6 +130,13 @@ class FeatureSet:
 
         Values are validated when they are first hashed. Missing videos are passed over.
         """
+        hashes = self.content_hashes(video_ids)
+        return digest(
+            {each: [one, *(round(t, 9) for t in self.grid(each))] for each, one in hashes.items()}
+        )
+
+    @holding_open()
+    def content_hashes(self, video_ids: Iterable[str]) -> dict[str, str]:
         arrays = {video_id: self._arrays[video_id] for video_id in self._present(video_ids)}
         hashes = {}
         with hash_memo(self.source) as memo:
@@ -138,9 +145,7 @@ class FeatureSet:
                 files = [stream.path for stream in streams]
                 hashes[each] = memo.get(each, files, partial(self._hash, each), how)
         self._validated.update(arrays)
-        return digest(
-            {each: [hashes[each], *(round(t, 9) for t in self.grid(each))] for each in arrays}
-        )
+        return hashes
 
     def _hash(self, video_id: str) -> str:
         array = self._read(video_id)

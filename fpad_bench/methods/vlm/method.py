@@ -25,6 +25,7 @@ class VLM(Method):
     Settings = VLMSettings
     # The result holds the lineage by itself. As a setting, to declare it would cost every answer.
     private_settings = ("base_url", "concurrency", "timeout", "retries", "pretrained_on")
+    naming_settings = ("model",)
     inputs = ("video",)
     uses_text = True
     repeatable = False

@@ -24,6 +24,10 @@ class Source:
         """A hash of all that these videos' clips hold."""
         return digest([self.duration(video) for video in sorted(videos)])
 
+    def contents(self, videos: Collection[str]) -> dict[str, str]:
+        """A hash of each video's content, which its copies share. Empty where there is none."""
+        return {}
+
     def duration(self, video: str) -> float:
         duration = self._videos[video].duration
         if duration is None:

@@ -22,6 +22,9 @@ class FeatureSource(Source):
     def digest(self, videos: Collection[str]) -> str:
         return digest([super().digest(videos), self._features.digest(sorted(videos))])
 
+    def contents(self, videos: Collection[str]) -> dict[str, str]:
+        return self._features.content_hashes(videos)
+
     def duration(self, video: str) -> float:
         return self._features.duration(video)
 

@@ -63,8 +63,11 @@ class VideoSource(Source):
         return video in self._files
 
     def digest(self, videos: Collection[str]) -> str:
-        contents = file_hashes([self._files[video] for video in sorted(videos)])
-        return digest([super().digest(videos), contents])
+        return digest([super().digest(videos), list(self.contents(sorted(videos)).values())])
+
+    def contents(self, videos: Collection[str]) -> dict[str, str]:
+        hashes = file_hashes([self._files[video] for video in videos])
+        return dict(zip(videos, hashes, strict=True))
 
     def duration(self, video: str) -> float:
         return self._durations[video]
