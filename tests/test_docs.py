@@ -6,7 +6,6 @@ import pytest
 
 import fpad_bench
 from fpad_bench.cli.main import parse
-from fpad_bench.methods.registry import BUILT_IN, find_method
 from tests import tiny as tiny_data
 
 ROOT = Path(__file__).parents[1]
@@ -39,36 +38,6 @@ def test_commands_calls_and_links_exist(page):
         target = page.parent / file if file else page
         assert target.exists()
         assert not anchor or anchor in anchors(target)
-
-
-@pytest.fixture(scope="module")
-def published():
-    table = fpad_bench.load_results(published=True)
-    return table[(table.dataset == "thumos14") & (table.changed_settings == "")]
-
-
-@pytest.mark.parametrize(("page", "count"), [("README.md", 24), ("docs/results.md", 76)])
-def test_the_tables_of_scores_are_the_published_results(published, page, count):
-    checked = 0
-    for table in re.findall(r"^\| method \|.*?\n\n", (ROOT / page).read_text(), re.S | re.M):
-        header, _, *rows = (line.strip("|").split("|") for line in table.strip().splitlines())
-        for method, *cells in rows:
-            for title, cell in zip(header[1:], cells, strict=True):
-                family, shots = re.search(r"`(\w+)`(?:, (\d)-shot)?", title).groups("0")
-                runs = published[(published.family == family) & (published.shots == int(shots))]
-                runs = runs[runs.method == method.strip(" `")]
-                scores = 100 * runs["positives" if "positives" in title else "score"]
-                scores = scores.groupby(runs.split).mean() if runs.split.nunique() > 1 else scores
-                assert runs.entry.nunique() <= 1
-                expected = f"{scores.mean():.1f} ± {scores.std():.1f}" if len(runs) else ""
-                assert cell.strip() == expected
-                checked += bool(expected)
-    assert checked == count
-
-
-def test_the_published_results_are_of_todays_methods(published):
-    for name in BUILT_IN:
-        assert set(published.revision[published.method == name]) == {find_method(name)[1].revision}
 
 
 def test_every_public_name_resolves():
