@@ -65,19 +65,21 @@ def cases() -> Iterator[Case]:
         rows = [{"segment": [n, n + 9], "label": n % 5, "score": 1 / (n + 1)} for n in range(30)]
         episodes = fpad_bench.write_episodes(name, "e.json", episodes=count).episodes
         Path("p.json").write_text(json.dumps({"results": {one.id: rows for one in episodes}}))
-        words = "score --episodes e.json --predictions p.json"
-        yield Case(f"episodes, {size}", words, "score_episodes('e.json', 'p.json')")
+        words = "score --episodes e.json --predictions p.json --name mine"
+        yield Case(f"episodes, {size}", words, "score_episodes('e.json', 'p.json', name='mine')")
     for model, name, track in (
         ("sliding-window", "thumos14", "five-way"),
         ("fpad", "thumos14", "five-way"),
         ("dense", "thumos14", "five-way"),
         ("dense", "thumos14", "one-way"),
         ("dense", "thumos14", "zero-shot"),
+        ("dense", "multithumos", "five-way"),
+        ("dense", "multithumos", "open-vocabulary"),
         ("blind", "activitynet13", "five-way"),
         ("blind", "activitynet13", "one-way"),
         ("blind", "activitynet13", "zero-shot"),
     ):
-        features = "reference" if name == "thumos14" else None
+        features = "reference" if "thumos" in name else None
         words = f"run --model {model} --dataset {name} --track {track}"
         words += f" --features {features}" if features else ""
         call = f"run('{model}', '{name}', track='{track}', features={features!r})"
@@ -89,8 +91,33 @@ def cases() -> Iterator[Case]:
     for folder in (REPORTS / "activitynet12", REPORTS):
         size = f"{len(list(folder.rglob('*shot-seed*.json')))} results"
         yield Case(size, f"report {folder} --out site", f"make_report('{folder}', 'site')")
+    yield from paper_cases()
     yield from video_cases()
     yield Case("", "demo", "demo()")
+
+
+def paper_cases() -> Iterator[Case]:
+    """What a researcher does around a run."""
+    shipped = "--features reference", "features='reference'"
+    for name in ("thumos14-lite", "multithumos"):
+        words = f"run --benchmark {name} --model blind"
+        yield Case(f"`blind`, benchmark {name}", words, f"run_benchmark('blind', '{name}')")
+    words = f"run --model sliding-window --dataset thumos14 --train-on multithumos {shipped[0]}"
+    call = f"run('sliding-window', 'thumos14', train_on='multithumos', {shipped[1]})"
+    yield Case("`sliding-window`, trained on multithumos", words, call)
+    for name in ("thumos14", "multithumos"):
+        words = f"export --dataset {name} --split randomSplit1 --out site {shipped[0]}"
+        yield Case(
+            name, words, f"export_split('{name}', 'site', split='randomSplit1', {shipped[1]})"
+        )
+    for count in (20, 1000):
+        options = {"track": "one-way", "episodes": count, "features": "reference", "out": "kept"}
+        path = fpad_bench.run("sliding-window", "thumos14", **options).path
+        call = f"inspect_result('{path}', out='site')"
+        yield Case(f"{5 * count:,} episodes", f"inspect {path} --out site", call)
+    path = fpad_bench.run("sliding-window", "thumos14", features="reference", out="kept").path
+    call = f"make_report('{path}', 'site', published=True)"
+    yield Case("1 result, with --published", f"report {path} --published --out site", call)
 
 
 def video_cases() -> Iterator[Case]:

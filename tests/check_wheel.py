@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import fpad_bench
+from fpad_bench.common.locations import bundled
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
@@ -38,7 +39,7 @@ def test_the_wheel_carries_every_file_of_the_package_the_splits_the_configs_and_
     for name in ("splits", "baselines"):
         assert files(CHECKOUT / name) == files(package / "bundled" / name)
     results = {path for path in files(CHECKOUT / "reports") if "shot-seed" in path.name}
-    assert results <= files(package / "bundled" / "reports")
+    assert results <= files(bundled("reports"))
     # Packed, as the wheel holds them.
     sizes = (len(zlib.compress((package / path).read_bytes())) for path in files(package))
     assert sum(sizes) < 20e6
