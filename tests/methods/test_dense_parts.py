@@ -11,14 +11,17 @@ from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.dense import scoring
 from fpad_bench.methods.dense.buffers import Buffers, targets_of
 from fpad_bench.methods.dense.calibration import hits_among
+from fpad_bench.methods.dense.classes import expected_log_seconds
 from fpad_bench.methods.dense.losses import locating_losses
-from fpad_bench.methods.dense.method import Dense, expected_log_seconds
-from fpad_bench.methods.dense.network import Located, Locator
+from fpad_bench.methods.dense.method import Dense
+from fpad_bench.methods.dense.network import Located, Locator, _support_curves
 from fpad_bench.methods.dense.proposals import Guesses, merged
 from fpad_bench.methods.dense.search import guesses_of
+from fpad_bench.methods.dense.supports import look_of, read_support
 from fpad_bench.methods.dense.timeline import Timeline
+from fpad_bench.methods.dense.trunk import DenseTrunk
 from fpad_bench.methods.parts.phases import _PHASES
-from fpad_bench.protocol.views import Clip, Rows
+from fpad_bench.protocol.views import Clip, Rows, TrainingSet, TrainingVideo
 
 
 def settings(**changed):
@@ -56,7 +59,9 @@ def test_a_cell_reaches_for_its_shortest_instance_even_one_shorter_than_a_cell()
 def test_a_mirrored_buffer_has_the_targets_and_phases_of_the_mirrored_video():
     marks, reach = (torch.tensor(one)[None] for one in targets_of(np.array([[1.0, 4.0]]), 8))
     times, phases = torch.arange(8.0)[None, :, None], torch.tensor(_PHASES)[None]
-    mirrored = Buffers(times, times < 6, torch.ones(1), phases, marks, reach).mirrored()
+    cues = torch.tensor([[[1.0, 2], [3, 4]]])
+    mirrored = Buffers(times, times < 6, torch.ones(1), phases, marks, reach, cues).mirrored()
+    assert mirrored.cues.tolist() == [[[1, 2], [-3, -4]]]
     marks, reach = targets_of(np.array([[4.0, 7.0]]), 8)
     assert mirrored.marks[0].tolist() == marks.tolist()
     assert mirrored.reach[0].tolist() == reach.tolist()
@@ -100,9 +105,34 @@ def test_the_locator_reaches_in_multiples_of_half_the_expected_length():
         locator.outputs.weight.zero_()
         locator.outputs.bias.copy_(torch.tensor([0.25, log(2), log(0.5)]))
         inputs = torch.ones(1, 3, 4), torch.ones(1, 3, 1), torch.ones(1, 9, 4)
-        located = locator(*inputs, torch.tensor([6.0]))
+        located = locator(locator.survey(*inputs, torch.tensor([6.0])), None, None)
     assert located.logits.ravel().tolist() == [0.25] * 3
     assert located.reach[0, :, 0].numpy() == approx(np.array([[6, 1.5]] * 3))
+
+
+def test_a_look_is_the_supports_mean_and_their_change_from_half_to_half():
+    trunk = DenseTrunk(2, settings())
+    rows = [Rows(np.float32(one), 0.5, 1) for one in ([[1, 0], [0, 1]], [[0, 1], [0, 1]])]
+    supports = [read_support(Clip(2, lambda one=one: one), trunk) for one in rows]
+    cues, shots = look_of(supports * 4, settings(train_shots=5))
+    assert cues == approx(np.array([[np.sin(np.pi / 8), np.cos(np.pi / 8)], [-0.5, 0.5]]))
+    assert shots == 5
+
+
+def test_the_curves_of_a_class_leave_padding_out():
+    cells, real = torch.tensor([[[1.0, 0], [0, 1], [1, 0]]]), torch.tensor([[[1.0], [1], [0]]])
+    cues = torch.tensor([[[1, 0], [-0.5, 0.5]]])
+    curves = _support_curves(cells, real, cues, torch.tensor([exp(2)]))
+    expected = [[5, -4, 4, -4, 1, 8, -8, 2], [-3, 4, -4, 4, -1, -8, 8, 2], [0] * 8]
+    assert curves[0].numpy() == approx(np.array(expected), abs=1e-3)
+
+
+def test_phases_come_from_each_class_apart_when_labels_cover_a_whole_video():
+    rows = Rows(np.float32([[1, 0]] * 4 + [[0, 1]] * 4), 0.5, 1)
+    video = TrainingVideo(Clip(8, lambda: rows), np.array([[0.0, 8], [0, 4]]), np.arange(2))
+    trunk = DenseTrunk(2, settings(whitening=0))
+    trunk.fit(TrainingSet([video], classes=2, ways=2, seed=0))
+    assert trunk.phases.directions[0].numpy() == approx(np.array([1, -1]) / 2**0.5, abs=1e-5)
 
 
 def test_guesses_are_the_networks_mean_in_seconds_inside_the_query():
@@ -141,7 +171,14 @@ def test_each_instance_makes_a_hit_of_its_best_proposal_alone():
 def test_the_view_evens_out_how_often_each_look_recurs():
     directions = np.array([[1, 0], [1, 0], [1, 0], [0, 1]], np.float32)
     view = np.array([0.75 / (0.75 + 0.1), 0.25 / (0.25 + 0.1)])
-    assert scoring.view_of(directions, np.ones(4)) == approx(view / np.linalg.norm(view))
+    assert scoring.view_of_proposals(directions, np.ones(4)) == approx(view / np.linalg.norm(view))
+
+
+def test_the_view_of_cells_favours_those_that_look_like_an_activity():
+    shares = np.array([exp(1), exp(-1)]) / (exp(1) + exp(-1))
+    view = shares / (shares + 0.05)
+    found = scoring.view_of_cells(np.eye(2, dtype=np.float32), np.array([7.0, 3]))
+    assert found == approx(view / np.linalg.norm(view), rel=1e-5)
 
 
 def test_the_evidence_for_a_class():
@@ -149,19 +186,17 @@ def test_the_evidence_for_a_class():
     proposals = scoring.Proposals(None, None, np.array([0.5, 0.25]), directions, view)
     hit, identity = scoring.evidence(proposals, np.eye(2), slot=0)
     usual = (1 + 6 / 4) / (1 + 1 / 4)
-    assert hit == approx(
-        np.array([[log(0.5), 1 - usual, log(0.5), 1], [log(0.25), 6 - usual, log(0.5), 1]])
-    )
+    assert hit[0] == approx([log(0.5), 1 - usual, log(0.5), 1, 1, log(1 + 1 / 4)])
+    assert hit[1] == approx([log(0.25), 6 - usual, log(0.5), 1, 6, log(1 + 1 / 4)])
     of_query = [2, 2 - log(1 + exp(4))]
     assert identity == approx(
         np.array([[*of_query, 1, 1 - log(1 + exp(3)), 1], [*of_query, 6, 6 - log(2), 1]])
     )
 
 
-def test_the_logistic_fit_finds_the_weighted_odds_and_keeps_its_prior_without_evidence(monkeypatch):
-    monkeypatch.setattr(scoring, "PRIOR_STRENGTH", 1e-6)
+def test_the_logistic_fit_finds_the_weighted_odds_and_keeps_its_prior_without_evidence():
     inputs, targets = np.array([[1, 0], [1, 0]]), np.array([True, False])
-    weights = scoring.fit_logistic(inputs, targets, np.array([3, 1]), (0, 0.7))
+    weights = scoring.fit_logistic(inputs, targets, np.array([3, 1]), (0, 0.7), strength=1e-6)
     assert weights.tolist() == approx([log(3), 0.7], abs=1e-3)
     assert exp(scoring.log_probability(inputs, weights.numpy())[0]) == approx(0.75, abs=1e-3)
 

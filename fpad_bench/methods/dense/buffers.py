@@ -1,6 +1,7 @@
 """Training buffers, each resampled so that its instances span about the same number of cells."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -9,9 +10,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from fpad_bench.methods.dense.settings import DenseSettings
+from fpad_bench.methods.dense.supports import BaseSupports, any_shots, look_of
 from fpad_bench.methods.dense.timeline import Timeline
-from fpad_bench.methods.parts.batches import videos_by_class
-from fpad_bench.methods.parts.feature_trunk import FeatureTrunk
+from fpad_bench.methods.dense.trunk import DenseTrunk
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import TrainingSet
 
@@ -34,9 +35,13 @@ class Buffers(NamedTuple):
     #: [buffers, cells, 3] and [buffers, cells, 2], as `targets_of` gives them.
     marks: Tensor
     reach: Tensor
+    #: [buffers, 2, width] and [buffers]: the `Look` of each class, where it has supports.
+    cues: Tensor | None = None
+    shots: Tensor | None = None
 
     def to(self, device: torch.device) -> "Buffers":
-        return Buffers(*(part.to(device) for part in self))
+        parts: list[Any] = [None if part is None else part.to(device) for part in self]
+        return Buffers(*parts)
 
     def mirrored(self) -> "Buffers":
         """The same buffers with time running backwards."""
@@ -46,27 +51,44 @@ class Buffers(NamedTuple):
             phases=self.phases[:, _MIRRORED_PHASES],
             marks=self.marks.flip(1)[..., [0, 2, 1]],
             reach=self.reach.flip(1, 2),
+            cues=None if self.cues is None else self.cues * torch.tensor([[1], [-1]]),
         )
 
 
 class BufferSampler:
     """The buffers of a step depend on the seed and on that step alone."""
 
-    def __init__(self, data: TrainingSet, trunk: FeatureTrunk, settings: DenseSettings) -> None:
+    def __init__(self, data: TrainingSet, trunk: DenseTrunk, settings: DenseSettings) -> None:
         self.data, self.settings = data, settings
-        self.holders = videos_by_class(data)
+        self.supports = BaseSupports(data, trunk)
+        # A video is drawn in proportion to the root of its instances, as some pieces hold just one.
+        self.odds = {
+            label: np.sqrt([(data.videos[one].labels == label).sum() for one in holders]).cumsum()
+            for label, holders in self.supports.holders.items()
+        }
         self.finest_cell, self.whitening = trunk.cell_seconds, trunk.whitening.cpu()
         self.differences, self.lacks = trunk.phases.differences.cpu(), trunk.phases.lacks.cpu()
 
     def __call__(self, step: int) -> Buffers:
         rng = np.random.default_rng([self.data.seed, step])
-        labels = rng.choice(sorted(self.holders), self.settings.batch).tolist()
-        fields = zip(*(self._buffer(label, rng) for label in labels), strict=True)
-        cells, real, expected, marks, reach = (torch.from_numpy(np.stack(one)) for one in fields)
+        labels = rng.choice(sorted(self.odds), self.settings.batch).tolist()
+        drawn = [(label, self._any_video(label, rng)) for label in labels]
+        cells, real, expected, marks, reach = _stacked(self._buffer(*one, rng) for one in drawn)
         buffers = Buffers(cells, real, expected, self._phases(labels, rng), marks, reach)
+        if self.data.class_vectors is None and "support_cues" not in self.settings.without:
+            cues, shots = _stacked(self._look(*one, rng) for one in drawn)
+            buffers = buffers._replace(cues=cues, shots=shots.float())
         return (
             buffers.mirrored() if step % 2 and "mirroring" not in self.settings.without else buffers
         )
+
+    def _any_video(self, label: int, rng: np.random.Generator) -> int:
+        odds = self.odds[label]
+        return self.supports.holders[label][odds.searchsorted(rng.random() * odds[-1])]
+
+    def _look(self, label: int, video: int, rng: np.random.Generator) -> tuple:
+        shots = any_shots(self.settings, rng)
+        return look_of(self.supports.draw(label, video, shots, rng), self.settings)
 
     def _phases(self, labels: list[int], rng: np.random.Generator) -> Tensor:
         """From the videos of other classes, as for a novel class, and weighed at random.
@@ -78,9 +100,10 @@ class BufferSampler:
             weights = weights * rng.standard_gamma(_EVENNESS, weights.shape, np.float32)
         return F.normalize(torch.tensordot(torch.from_numpy(weights), self.differences, 1), dim=-1)
 
-    def _buffer(self, label: int, rng: np.random.Generator) -> tuple:
-        settings, holders, count = self.settings, self.holders[label], self.settings.buffer_cells
-        clip, segments, labels = self.data.videos[holders[rng.integers(len(holders))]]
+    def _buffer(self, label: int, video: int, rng: np.random.Generator) -> tuple:
+        """Only the instances of `label` are targets, whatever lies inside or around them."""
+        settings, count = self.settings, self.settings.buffer_cells
+        clip, segments, labels = self.data.videos[video]
         own = segments[labels == label]
         # In testing the expected length comes from other videos, so it must be unreliable here too.
         seconds = np.exp(np.log(np.diff(own)).mean() + rng.normal(0, settings.length_noise))
@@ -96,8 +119,12 @@ class BufferSampler:
             timeline.cells(0, cell, count),
             real.astype(np.float32),
             np.float32(seconds / cell),
-            *targets_of((segments - start) / cell, count),
+            *targets_of((own - start) / cell, count),
         )
+
+
+def _stacked(rows: Iterable[tuple]) -> list[Tensor]:
+    return [torch.from_numpy(np.stack(field)) for field in zip(*rows, strict=True)]
 
 
 def targets_of(instances: Floats, cells: int) -> tuple[NDArray, NDArray]:

@@ -1,26 +1,25 @@
 """Episodes of the base classes, put to the trained Locator, to fit the logistic models to."""
 
 from collections.abc import Iterator
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.nn import functional as F
 
+from fpad_bench.methods.dense.classes import classes_of
+from fpad_bench.methods.dense.heads import Heads
 from fpad_bench.methods.dense.scoring import Proposals, evidence
 from fpad_bench.methods.dense.search import Search
-from fpad_bench.methods.parts.batches import videos_by_class
-from fpad_bench.methods.parts.prototypes import Prototype
+from fpad_bench.methods.dense.supports import BaseSupports, any_shots
+from fpad_bench.methods.dense.trunk import DenseTrunk
 from fpad_bench.metrics.segments import Floats, tiou
 from fpad_bench.protocol.views import Task, TrainingSet
 
-if TYPE_CHECKING:
-    from fpad_bench.methods.dense.method import Dense
-
-_QUERIES = 60
-_EPISODES_PER_QUERY = 4
+_QUERIES = 50
+_EPISODES_PER_QUERY = 3
+_PROPOSALS_FOR_IDENTITY = 10
 _HIT_TIOU = 0.5
 
 
@@ -33,35 +32,41 @@ class Examples(NamedTuple):
 class BaseEpisodes:
     """Each holds a query's own class. With one way, another class is then offered alone."""
 
-    def __init__(self, method: "Dense", data: TrainingSet) -> None:
-        self.method, self.data, self.rng = method, data, np.random.default_rng(data.seed)
-        self.holders = videos_by_class(data)
-        self._support = cache(self._read_support)
+    def __init__(self, data: TrainingSet, trunk: DenseTrunk, heads: Heads) -> None:
+        self.data, self.trunk, self.heads = data, trunk, heads
+        self.supports, self.rng = BaseSupports(data, trunk), np.random.default_rng(data.seed)
 
     def examples(self) -> tuple[Examples, Examples]:
         """For the hit model, and for the identity model."""
-        trunk, hits, identities = self.method.trunk, [], []
-        for query in self.rng.permutation(len(self.data.videos))[:_QUERIES].tolist():
+        trunk, hits, identities = self.trunk, [], []
+        for query in self._queries():
             clip, segments, labels = self.data.videos[query]
             shown = int(self.rng.choice(labels))
             phases = torch.tensordot(trunk.phases.lacks[shown], trunk.phases.differences, 1)
-            search = Search(clip, trunk, self.method.heads, F.normalize(phases, dim=-1))
+            search = Search(clip, trunk, self.heads.locator, F.normalize(phases, dim=-1))
             for offered in self._offers(shown):
-                classes, log_seconds = self.method.classes_of(self._task(offered, query, search))
-                proposals = search.proposals(log_seconds[0])
-                any_hit = hits_among(proposals, segments)
-                # Each query counts once, however many instances it has.
-                share = any_hit[any_hit] / max(any_hit.sum(), 1)
+                classes = classes_of(self._task(offered, query, search), trunk, self.heads)
+                proposals = search.proposals(classes.log_seconds[0], classes.looks[0])
+                # Each query counts once, however many proposals it has.
+                best = np.argsort(-proposals.score, kind="stable")[:_PROPOSALS_FOR_IDENTITY]
+                share = proposals.score[best] / proposals.score[best].sum()
                 for slot, label in enumerate(offered):
-                    hit, identity = evidence(proposals, classes, slot)
-                    is_hit = hits_among(proposals, segments[labels == label])
-                    identities.append(Examples(identity[any_hit], is_hit[any_hit], share))
+                    hit, identity = evidence(proposals, classes.directions, slot)
+                    is_held = np.full(len(best), label in labels)
+                    identities.append(Examples(identity[best], is_held, share))
                     if label == shown:
+                        is_hit = hits_among(proposals, segments[labels == label])
                         hits.append(Examples(hit, is_hit, np.ones(len(hit))))
         return _joined(hits), _joined(identities)
 
+    def _queries(self) -> list[int]:
+        """Long videos are preferred: a short piece of one is unlike any query in testing."""
+        seconds = np.array([video.clip.duration for video in self.data.videos])
+        count = min(_QUERIES, len(seconds))
+        return self.rng.choice(len(seconds), count, False, seconds / seconds.sum()).tolist()
+
     def _offers(self, shown: int) -> Iterator[list[int]]:
-        others = [label for label in sorted(self.holders) if label != shown]
+        others = [label for label in sorted(self.supports.holders) if label != shown]
         for _ in range(_EPISODES_PER_QUERY):
             rivals = self.rng.permutation(others).tolist()
             yield [shown, *rivals[: self.data.ways - 1]]
@@ -72,17 +77,8 @@ class BaseEpisodes:
         if self.data.class_vectors is not None:
             vectors = self.data.class_vectors[offered]
             return Task(search, [[] for _ in offered], class_vectors=vectors)
-        shots = range(self.method.settings.train_shots)
-        return Task(search, [[self._any_support(label, query) for _ in shots] for label in offered])
-
-    def _any_support(self, label: int, query: int) -> Prototype:
-        video = self.rng.choice([one for one in self.holders[label] if one != query] or [query])
-        instances = np.flatnonzero(self.data.videos[video].labels == label)
-        return self._support(video, self.rng.choice(instances))
-
-    def _read_support(self, video: int, instance: int) -> Prototype:
-        clip, segments, _ = self.data.videos[video]
-        return self.method.read_support(clip.cut(*segments[instance]))
+        shots = any_shots(self.trunk.settings, self.rng)
+        return Task(search, [self.supports.draw(one, query, shots, self.rng) for one in offered])
 
 
 def hits_among(proposals: Proposals, instances: Floats) -> NDArray[np.bool_]:

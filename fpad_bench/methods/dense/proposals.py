@@ -30,14 +30,17 @@ def merged(guesses: Guesses, settings: DenseSettings) -> tuple[NDArray, NDArray,
     best = np.argsort(-guesses.score, kind="stable")[: settings.candidates]
     start, end, score, cell = (field[best] for field in guesses)
     kept = suppress(np.column_stack([start, end]), score, settings.nms, settings.proposals)
-    overlap = tiou(start[kept, None], end[kept, None], start, end)
+    proposal, guess = np.nonzero((start[kept, None] < end) & (end[kept, None] > start))
+    overlap = tiou(start[kept][proposal], end[kept][proposal], start[guess], end[guess])
+
+    def total(of_pairs: NDArray) -> NDArray:
+        return np.bincount(proposal, of_pairs, len(kept))
 
     # A long instance has more cells, so each of them stands for a smaller share of it.
     instances = score * cell / np.maximum(end - start, cell)
-    hits = 1 / (1 + np.exp(_HIT_SHARPNESS * (_HIT_TIOU - overlap)))
-    expected_hits = (hits * (overlap > 0)) @ instances
-    votes = (overlap > _VOTING_TIOU) * overlap**2 * score
-    start, end = (votes @ side / votes.sum(axis=1) for side in (start, end))
+    expected_hits = total(instances[guess] / (1 + np.exp(_HIT_SHARPNESS * (_HIT_TIOU - overlap))))
+    votes = (overlap > _VOTING_TIOU) * overlap**2 * score[guess]
+    start, end = (total(votes * side[guess]) / total(votes) for side in (start, end))
 
     # Soft-NMS: a proposal fades by its overlap with better ones.
     order = np.argsort(-expected_hits, kind="stable")

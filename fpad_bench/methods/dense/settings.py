@@ -3,38 +3,41 @@
 from typing import Literal
 
 from fpad_bench.methods.configs import Count, Positive, Share, Weight, Whole
-from fpad_bench.methods.parts.learned_settings import LearnedSettings
+from fpad_bench.methods.parts.learned_settings import Phases, TrainingSettings
 
 Part = Literal[
     "self_similarity",
     "second_look",
+    "support_cues",
     "length",
     "other_scales",
+    "whole_query",
     "mirroring",
     "reweighting",
     "similarity",
 ]
 
 
-class DenseSettings(LearnedSettings, kw_only=True):
-    first_layers: Whole
-    second_layers: Whole
-    identity_weight: Weight
-    length_weight: Weight
-    candidates: Count
-    nms: Share
-    soft_nms: Weight
-    #: Parts to leave out, for the ablation.
-    without: tuple[Part, ...]
-    networks: Count
+class DenseSettings(TrainingSettings, kw_only=True):
+    class_whitening: Share
+    phases: Phases
     instance_cells: Positive
     length_noise: Weight
-    class_whitening: Share
+    networks: Count
+    first_layers: Whole
+    second_layers: Whole
+    #: Parts to leave out, for the ablation.
+    without: tuple[Part, ...]
+
+    candidates: Count
     proposals: Count
+    nms: Share
+    soft_nms: Weight
 
-    def __post_init__(self) -> None:
-        if self.embedding_scale:
-            raise ValueError("`embedding_scale` must be 0, as this method learns no embedding")
+    least_identity: Share
+    identity_weight: Weight
+    length_weight: Weight
+    detections_per_class: Whole
 
 
-TEST_SETTINGS = ("identity_weight", "length_weight")
+TEST_SETTINGS = ("least_identity", "identity_weight", "length_weight", "detections_per_class")
