@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
+from fpad_bench.cli.shared import DATASET_HELP, add_data, add_json, print_json, print_table
 from fpad_bench.common.errors import examples
 from fpad_bench.data.tally import in_words
 
@@ -13,14 +13,16 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
-    check = actions.add_parser("check", help="count what is there, left out and missing")
-    download = actions.add_parser("download", help="get the annotations, and perhaps features")
+    check = actions.add_parser("check", help="read a data set, and show what is in it")
+    download = actions.add_parser("download", help="get a built-in data set's annotations")
     for action in (check, download):
-        action.add_argument("dataset", metavar="DATASET", help="a folder's name in the data root")
+        action.add_argument("dataset", metavar="DATASET", help=DATASET_HELP)
         add_data(action)
         add_json(action)
-    check.add_argument("--features", metavar="NAME|PATH", help="default: all of the data set's")
-    download.add_argument("--features", metavar="RELEASE", help="also get these features: tsp")
+    check.add_argument("--features", metavar="NAME|PATH", help="check only these features")
+    download.add_argument(
+        "--features", metavar="RELEASE", help="also get published features; so far, only tsp"
+    )
 
 
 def execute(args: argparse.Namespace) -> None:

@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--out", type=Path, default="fpad_demo", metavar="DIR", help="default: fpad_demo"
+        "--out",
+        type=Path,
+        default="fpad_demo",
+        metavar="DIR",
+        help="where to write (default: fpad_demo)",
     )
     add_device(parser)
     add_json(parser)
@@ -40,7 +44,7 @@ def _print_summary(done: "Demo") -> None:
     episodes = done.runs[0].result.episodes
     seen = [row for row in done.overlap if row.matches]
     print(f"The toy C3D tells its pretraining classes apart with {done.accuracy:.0%} accuracy.")
-    print(f"{len(seen)} of toy's {len(done.overlap)} classes overlap those:\n")
+    print(f"{len(seen)} of toy's {len(done.overlap)} classes overlap its pretraining classes:\n")
     print_table(
         ["class", "relation", "pretraining class"],
         ([row.name, row.relation, row.matches[0].name] for row in seen),

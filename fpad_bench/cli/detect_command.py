@@ -11,7 +11,7 @@ from fpad_bench.common.progress import note
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("video", type=Path, metavar="VIDEO")
+    parser.add_argument("video", type=Path, metavar="VIDEO", help="the video to search")
     classes = parser.add_mutually_exclusive_group(required=True)
     classes.add_argument(
         "--examples",
@@ -35,9 +35,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add_settings(parser)
     parser.add_argument(
-        "--max-calls", type=int, metavar="N", help="refuse if the method needs more calls than this"
+        "--max-calls", type=int, metavar="N", help="refuse if it takes more requests than this"
     )
-    parser.add_argument("--backbone", help=f"one of {', '.join(BACKBONES)} (default: xclip)")
+    parser.add_argument(
+        "--backbone",
+        help=f"the network that reads the frames: {', '.join(BACKBONES)} (default: xclip)",
+    )
     parser.add_argument(
         "--threshold",
         type=float,

@@ -10,7 +10,9 @@ from fpad_bench.runs.spec import EpisodeChoice
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser, EpisodeChoice)
-    parser.add_argument("--out", type=Path, required=True, metavar="FILE", help="a JSON file")
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="FILE", help="the JSON file to write"
+    )
     add_json(parser)
 
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from fpad_bench.cli.shared import add_data, add_json, print_json
+from fpad_bench.cli.shared import DATASET_HELP, add_data, add_json, print_json
 from fpad_bench.runs.spec import EpisodeChoice, options_of
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--dataset", required=True, help="thumos14, or a folder in the data root")
+    parser.add_argument("--dataset", required=True, help=DATASET_HELP)
     for name in ("track", "split", "queries", "features"):
         option = options_of(EpisodeChoice)[name]
         choices = get_args(option["kind"]) or None

@@ -4,20 +4,24 @@ import argparse
 from pathlib import Path
 
 from fpad_bench.backbones.catalogue import BACKBONES
-from fpad_bench.cli.shared import add_data, add_device, add_json, print_json
+from fpad_bench.cli.shared import DATASET_HELP, add_data, add_device, add_json, print_json
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import note
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--dataset", required=True)
+    parser.add_argument("--dataset", required=True, help=DATASET_HELP)
     parser.add_argument(
         "--backbone",
         required=True,
-        help=f"one of {', '.join(BACKBONES)}; may end in ,fps=N or ,stride=N",
+        help=f"the network that reads the frames: {', '.join(BACKBONES)} (see `list`). Options "
+        "follow after commas, as in xclip,fps=2,stride=8",
     )
     parser.add_argument(
-        "--out", type=Path, metavar="DIR", help="default: the data set's features/<backbone>"
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="where to write (default: features/<backbone> in the data set's folder)",
     )
     parser.add_argument(
         "--pretrained-on",
@@ -56,4 +60,6 @@ def execute(args: argparse.Namespace) -> None:
     for message in result.damaged.values():
         note(message)
     if result.damaged:
-        raise UserError("The videos named above have no features. Mend them and run this again.")
+        raise UserError(
+            "The videos named above have no features. Repair or replace them, and run this again."
+        )

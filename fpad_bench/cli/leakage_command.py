@@ -3,7 +3,14 @@
 import argparse
 from pathlib import Path
 
-from fpad_bench.cli.shared import add_data, add_device, add_json, print_json, print_table
+from fpad_bench.cli.shared import (
+    DATASET_HELP,
+    add_data,
+    add_device,
+    add_json,
+    print_json,
+    print_table,
+)
 from fpad_bench.common.errors import UserError
 
 
@@ -14,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         )
 
     clips = parser.add_argument_group("on clips or pictures")
-    several(clips, "--clips", "FOLDER", "holds a folder of clips or pictures for each class")
+    several(clips, "--clips", "FOLDER", "a folder with a subfolder of files for each class")
     several(clips, "--backbone", "NAME", "two or more backbones, named as for `extract`")
     clips.add_argument(
         "--source-pattern",
@@ -24,13 +31,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
     instances = parser.add_argument_group("on a data set's instances")
-    instances.add_argument("--dataset")
+    instances.add_argument("--dataset", help=DATASET_HELP)
     several(instances, "--features", "NAME", "two or more of its feature sets, by name or path")
     instances.add_argument(
         "--subset", choices=("all", "test"), default="all", help="which videos (default: all)"
     )
 
-    seen = parser.add_argument_group("which classes a backbone has seen (default: by its lineage)")
+    seen = parser.add_argument_group(
+        "which classes a backbone has seen (default: found from its pretraining)"
+    )
     several(
         seen,
         "--pretrained-on",
@@ -38,7 +47,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "what it was trained on: a built-in vocabulary, a class list, web or none",
     )
     several(seen, "--seen", "BACKBONE=FILE", "a list of the measured classes that it saw, or none")
-    seen.add_argument("--review", type=Path, metavar="FILE", help="overrules the matcher")
+    seen.add_argument(
+        "--review",
+        type=Path,
+        metavar="FILE",
+        help="your verdicts on overlap, from `overlap --write-review`",
+    )
 
     parser.add_argument(
         "--shuffles",
@@ -48,7 +62,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="count false alarms, with the seen classes drawn at random N times",
     )
     several(parser, "--names", "NAME", "what the tables call the backbones, in their order")
-    parser.add_argument("--title", help="what the tables call the items")
+    parser.add_argument("--title", help="what the tables call the clips or the data set")
     parser.add_argument(
         "--out",
         type=Path,

@@ -29,19 +29,20 @@ def execute(args: argparse.Namespace) -> None:
     for name, listed in found.datasets.items():
         print(f"  {name}{_state(name, listed)}")
         families = _by_family(name, listed.splits)
-        _print_names(families or ["no splits yet: see `splits make`"], indent=4)
-    print("\nTracks")
+        if families or listed.present:
+            _print_names(families or ["no splits yet: see `splits make`"], indent=4)
+    print("\nTracks, for `run --track`")
     for track in found.tracks:
         print(f"  {track.name}")
         _print_names([f"{track.description} Splits: {', '.join(track.splits)}."], indent=4)
     print("\nMetrics")
     for name, meaning in found.metrics.items():
-        print(f"  {name} {meaning}")
-    print("\nMethods")
+        print(f"  `{name}` {meaning}")
+    print("\nMethods, for `run --model`")
     _print_names(found.methods)
-    print("\nVocabularies")
+    print("\nVocabularies: the class lists of pretraining sets")
     _print_names(found.vocabularies)
-    print("\nBackbones")
+    print("\nBackbones, for `--backbone`")
     for name, meaning in found.backbones.items():
         print(f"  {name:<13}{meaning}")
 

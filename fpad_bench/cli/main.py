@@ -11,27 +11,30 @@ from fpad_bench.common.errors import UserError, explained
 
 # Each is a module here with `configure(parser)` and `execute(args)`, imported only when chosen.
 COMMANDS = {
-    "demo": "tour the raw-video path on built-in synthetic videos",
+    "demo": "try every step from videos to a leaderboard, on small synthetic videos",
     "list": "list benchmarks, data sets, splits, tracks, metrics, methods and backbones",
     "data": "download or check a data set",
-    "overlap": "relate class names to a pretraining vocabulary",
+    "overlap": "find the classes that a backbone has seen in pretraining",
     "splits": "make, show, verify, import or audit base/novel splits",
-    "episodes": "write label-free episodes for a method in another code base",
+    "episodes": "write episodes without their answers, for a method in another language",
     "export": "write a split for ActionFormer or OpenTAD to train on",
     "run": "train a method on the base classes and test it on episodes",
-    "score": "score a detection file",
-    "extract": "turn videos into a feature folder",
-    "sweep": "run a grid of runs from a plan",
+    "score": "compute the mAP of a file of detections",
+    "extract": "compute features from a data set's videos, with a backbone",
+    "sweep": "make many runs from a plan, such as a grid of methods and settings",
     "report": "make tables, figures and the leaderboard from results",
     "inspect": "show a run's errors on a page, episode by episode",
-    "leakage": "measure from features alone whether a backbone's gain is leakage",
+    "leakage": "measure whether a backbone does better on the classes that it has seen",
     "detect": "find activities in a video, given example clips or names",
 }
 
 
 def parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="fpad-bench", description="A benchmark for few-shot temporal activity detection."
+        prog="fpad-bench",
+        description="A benchmark for few-shot temporal activity detection.",
+        epilog="To begin: fpad-bench run --model sliding-window --dataset thumos14. "
+        "Each command has its own --help.",
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(metavar="COMMAND", required=True)

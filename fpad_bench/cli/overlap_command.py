@@ -16,14 +16,23 @@ from fpad_bench.overlap.vocabularies import vocabulary_names
 def configure(parser: argparse.ArgumentParser) -> None:
     classes = parser.add_mutually_exclusive_group(required=True)
     classes.add_argument("--dataset", help="take the classes of this data set")
-    classes.add_argument("--classes", type=Path, metavar="FILE", help="one class name a line")
+    classes.add_argument(
+        "--classes",
+        type=Path,
+        metavar="FILE",
+        help="take the classes in this file, one on each line",
+    )
     parser.add_argument(
         "--column", metavar="NAME", help="the column of --classes: its heading, or number from 1"
     )
     add_vocabulary(parser, required=True)
     review = parser.add_mutually_exclusive_group()
     add_review(review)
-    review.add_argument("--no-review", action="store_true", help="the matcher alone")
+    review.add_argument(
+        "--no-review",
+        action="store_true",
+        help="ignore all reviews, and show what the matcher finds",
+    )
     parser.add_argument(
         "--write-review",
         type=Path,
@@ -41,7 +50,8 @@ def add_vocabulary(parser: argparse.ArgumentParser, required: bool) -> None:
         nargs="+",
         required=required,
         metavar="NAME|FILE",
-        help=f"class lists, taken together: your own files, or {', '.join(vocabulary_names())}",
+        help="the class lists of the pretraining data, taken together: your own files, or "
+        + ", ".join(vocabulary_names()),
     )
 
 
@@ -77,17 +87,17 @@ def execute(args: argparse.Namespace) -> None:
     print_table(["class", "relation", "matches", "evidence"], map(_row, overlap.classes))
     counts = (sum(row.overlaps(level) for row in overlap.classes) for level in LEVELS)
     print(
-        f"\nOf {len(classes)} classes, {next(counts)} overlap {' or '.join(overlap.vocabularies)} "
-        f"at level direct, and {next(counts)} at level strict."
+        f"\nClasses that overlap {' or '.join(overlap.vocabularies)}: {next(counts)} of "
+        f"{len(classes)} at level direct, and {next(counts)} at level strict."
     )
     if overlap.labelled_by:
-        print(f"Evidence marked [review] is: {'; '.join(overlap.labelled_by)}.")
+        print(f"Evidence marked [review] comes from a review ({'; '.join(overlap.labelled_by)}).")
     if unread := [row.name for row in overlap.classes if not row.understood]:
         print(why_unjudged(unread))
     if waiting := sum(not row.reviewed for row in overlap.classes):
         print(
-            f"{waiting} classes have no reviewed verdict, so they cannot be called clean. "
-            "--write-review FILE starts a review."
+            f"No review covers {waiting} of the classes, so they cannot be called clean. "
+            "Start one with --write-review FILE."
         )
 
 

@@ -45,7 +45,8 @@ def print_family(runs: "Sequence[Run]", *, as_json: bool) -> None:
     if as_json:
         print_json(results)
     else:
-        print(*heading_lines(results[0])[:2], f"and {len(results) - 1} more splits\n", sep="\n")
+        first, features, *_ = heading_lines(results[0])
+        print(first, f"  and the same on {len(results) - 1} more splits", features, "", sep="\n")
         kind = results[0].rules.metrics[0]
         scores = [score_columns(result.metrics[kind]) for result in results]
         rows = [
@@ -86,11 +87,11 @@ def print_boards(boards: "Sequence[Standings]") -> None:
             ]
             for row in board.rows
         ]
-        print_table(["rank", "method", *headings, "minus leader", "leakage", "note"], rows)
+        print_table(["rank", "method", *headings, "difference from best", "leakage", "note"], rows)
         print()
     print(
-        "Scores are in %, ± their standard deviation over the splits (or one split's seeds).\n"
-        "Brackets are the 95% interval of the difference on the same episodes."
+        "< marks your row. Scores are in %, ± the standard deviation over the splits (or over the\n"
+        "seeds, if there is one split). Brackets hold the 95% interval of a difference."
     )
 
 
@@ -107,11 +108,13 @@ def print_estimates(estimates: "Sequence[RunEstimate]", *, as_json: bool) -> Non
         ]
         for one in estimates
     ]
-    headings = ["episodes", "answered", "calls left", "frames left", "hours of query left"]
+    headings = ["episodes", "answered", "calls left", "frames left", "hours of video left"]
     print_table(["run", *headings], rows)
-    print(f"\nIn all: {sum(one.calls for one in estimates):,} call(s) left. Nothing was asked.")
+    print(
+        f"\nIn all: {sum(one.calls for one in estimates):,} call(s) left. This dry run made none."
+    )
     if not all(one.resumes for one in estimates):
-        print("This method's answers are not kept, so a broken run starts again.")
+        print("This method's answers are not kept, so a stopped run starts again.")
 
 
 def _spread(scores: list[dict[str, float]]) -> list[str]:

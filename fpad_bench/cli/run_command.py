@@ -13,11 +13,17 @@ from fpad_bench.runs.spec import RunSpec
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", required=True, help="a method's name, or package.module:Class")
+    parser.add_argument(
+        "--model",
+        required=True,
+        help="the method: a name from `list`, or your own as module:Class",
+        metavar="METHOD",
+    )
     parser.add_argument(
         "--benchmark",
         metavar="NAME",
-        help="make every run of a board, such as thumos14 or thumos14-lite (see `list`)",
+        help="make all the runs of a benchmark, such as thumos14 (see `list`); for one run, give "
+        "--dataset instead",
     )
     parser.add_argument(
         "--jobs", type=int, metavar="N", help="runs of a benchmark to make at once (default: 1)"
@@ -25,11 +31,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser, RunSpec, needs_dataset=False)
     add_settings(parser)
     parser.add_argument(
-        "--save-model", type=Path, metavar="FILE", help="also save the model, for `detect`"
+        "--save-model",
+        type=Path,
+        metavar="FILE",
+        help="also save the trained model, as for `detect`",
     )
-    parser.add_argument("--retrain", action="store_true", help="reuse no model, answer or result")
     parser.add_argument(
-        "--dry-run", action="store_true", help="count the episodes, calls and frames, and stop"
+        "--retrain",
+        action="store_true",
+        help="start afresh: reuse no stored model, answer or result",
+    )
+    parser.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="only count the episodes, calls and frames that are left",
     )
     parser.add_argument(
         "--out", type=Path, default="results", help="the results folder (default: results)"
@@ -41,7 +56,9 @@ def execute(args: argparse.Namespace) -> None:
     if args.benchmark:
         _run_benchmark(args)
     elif not args.dataset:
-        raise UserError("Give --benchmark NAME for a whole board, or --dataset NAME for one run.")
+        raise UserError(
+            "Give --benchmark NAME for a whole benchmark, or --dataset NAME for one run."
+        )
     elif args.jobs is not None:
         raise UserError("--jobs goes with --benchmark. For other sets of runs, use `sweep`.")
     else:
@@ -69,7 +86,7 @@ def _run_benchmark(args: argparse.Namespace) -> None:
         print_json(done)
     else:
         print_boards(done.boards)
-    note(f"{len(done.results)} results are in {args.out}. `report` makes the page and the tables.")
+    note(f"{len(done.results)} results are in {args.out}. `report` turns them into a leaderboard.")
 
 
 def _run_splits(args: argparse.Namespace) -> None:

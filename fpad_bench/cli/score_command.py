@@ -29,18 +29,22 @@ _ENTRY_OPTIONS = ("name", "revision", "track", "features", "pretrained_on", "dat
 
 def configure(parser: argparse.ArgumentParser) -> None:
     truth = parser.add_mutually_exclusive_group(required=True)
-    truth.add_argument("--annotations", type=Path, metavar="PATH", help="a file or a folder")
-    truth.add_argument("--episodes", type=Path, metavar="FILE", help="from the `episodes` command")
+    truth.add_argument(
+        "--annotations", type=Path, metavar="PATH", help="the truth: a file or a folder"
+    )
+    truth.add_argument(
+        "--episodes", type=Path, metavar="FILE", help="score answers to this file from `episodes`"
+    )
     parser.add_argument(
         "--predictions",
         type=Path,
         required=True,
         metavar="FILE",
-        help="JSON, THUMOS14 text, or a table",
+        help="the detections: JSON, THUMOS14 text, or a table",
     )
     plain = parser.add_argument_group("with --annotations")
     plain.add_argument(
-        "--subset", help="a subset, or all (default: the one that the detections are on)"
+        "--subset", help="the subset to score, or all (default: the one that the detections are on)"
     )
     plain.add_argument(
         "--tiou",
@@ -51,9 +55,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     plain.add_argument(
         "--rule",
         choices=["activitynet", "thumos14"],
-        help="whose evaluator to equal (default: activitynet)",
+        help="which official evaluator to follow (default: activitynet)",
     )
-    own = parser.add_argument_group("for files that are not read as they are")
+    own = parser.add_argument_group("for files with other headings, units or class ids")
     for prefix, whose in (("", "truth"), ("prediction-", "detections")):
         own.add_argument(
             f"--{prefix}columns",
@@ -63,7 +67,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
             metavar="ROLE=COLUMN",
             help=f"headings or column numbers of the {whose}, such as label=verb_class",
         )
-        own.add_argument(f"--{prefix}time-unit", choices=get_args(TimeUnit), help=f"of the {whose}")
+        own.add_argument(
+            f"--{prefix}time-unit",
+            choices=get_args(TimeUnit),
+            help=f"the unit of times in the {whose}",
+        )
     own.add_argument("--fps", type=float, help="the frame rate, for times in frames")
     own.add_argument("--class-names", type=Path, metavar="FILE", help="names for class ids")
     own.add_argument("--class-column", metavar="COLUMN", help="that file's column of names")
@@ -76,11 +84,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     entry = parser.add_argument_group("with --episodes, which saves a self-reported result")
     entry.add_argument("--name", help="the method's name (required)")
-    entry.add_argument("--revision", type=int, help="raise it when the method changes")
-    entry.add_argument("--track", help="the episode file's track, as a check")
-    entry.add_argument("--features", help="the features that it used, for their lineage")
+    entry.add_argument("--revision", type=int, help="the method's version number")
+    entry.add_argument("--track", help="refuse the episode file if it is of another track")
     entry.add_argument(
-        "--pretrained-on", nargs="+", metavar="NAME|FILE", help="what else it was pretrained on"
+        "--features", help="the features that the method used, for the leakage status"
+    )
+    entry.add_argument(
+        "--pretrained-on",
+        nargs="+",
+        metavar="NAME|FILE",
+        help="what else the method was pretrained on",
     )
     entry.add_argument("--data", type=Path, metavar="ROOT", help="the data root, if it has moved")
     entry.add_argument("--out", type=Path, help="the results folder (default: results)")

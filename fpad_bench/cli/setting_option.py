@@ -12,7 +12,7 @@ def add_settings(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="override a setting of the method's config; may be repeated",
+        help="change one of the method's settings; repeat it for several",
     )
 
 

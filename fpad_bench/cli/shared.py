@@ -7,9 +7,11 @@ from pathlib import Path
 
 from fpad_bench.common.files import json_text
 
+DATASET_HELP = "a built-in data set, such as thumos14, or a folder in the data root"
+
 
 def add_json(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    parser.add_argument("--json", action="store_true", help="print the answer as JSON")
 
 
 def add_data(parser: argparse.ArgumentParser) -> None:
@@ -17,12 +19,15 @@ def add_data(parser: argparse.ArgumentParser) -> None:
         "--data",
         type=Path,
         metavar="ROOT",
-        help="the data root (default: $FPAD_BENCH_DATA, else your data folder)",
+        help="the folder that holds the data sets (default: $FPAD_BENCH_DATA, else the one that "
+        "`list` names)",
     )
 
 
 def add_device(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--device", default="auto", help="auto (default), cpu, cuda or cuda:N")
+    parser.add_argument(
+        "--device", default="auto", help="where networks run: auto (default), cpu, cuda or cuda:N"
+    )
 
 
 def print_json(document: object) -> None:

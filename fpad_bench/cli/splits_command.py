@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from fpad_bench.cli.overlap_command import add_review, add_vocabulary
-from fpad_bench.cli.shared import add_data, add_json, print_json, print_table
+from fpad_bench.cli.shared import DATASET_HELP, add_data, add_json, print_json, print_table
 from fpad_bench.common.errors import UserError
 from fpad_bench.common.progress import note
 from fpad_bench.overlap.relations import LEVELS
@@ -38,28 +38,53 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add_json(parsers[name])
     make, show, verify, take, audit = parsers.values()
     for saving in (make, take):
-        saving.add_argument("--dataset", required=True)
+        saving.add_argument("--dataset", required=True, help=DATASET_HELP)
         saving.add_argument("--name", required=saving is take, help="what `run --split` calls it")
-        saving.add_argument("--out", type=Path, metavar="PATH", help="a file, or a family's folder")
+        saving.add_argument(
+            "--out",
+            type=Path,
+            metavar="PATH",
+            help="the file to write, or a family's folder (default: where `run` finds it by name)",
+        )
         saving.add_argument("--force", action="store_true", help="replace a split of your own")
-        saving.add_argument("--no-ties", action="store_true", help="let tied classes be parted")
+        saving.add_argument(
+            "--no-ties",
+            action="store_true",
+            help="allow tied classes, such as Diving and CliffDiving, on different sides",
+        )
         add_review(saving)
-    make.add_argument("--seed", type=int, default=1, help="default: 1")
-    make.add_argument("--novel", type=int, metavar="N", help="default: the data set's usual size")
+    make.add_argument("--seed", type=int, default=1, help="which random draw (default: 1)")
+    make.add_argument(
+        "--novel",
+        type=int,
+        metavar="N",
+        help="how many novel classes (default: the data set's usual number)",
+    )
     add_vocabulary(make, required=False)
     make.add_argument("--level", choices=LEVELS, help="what counts as overlap (default: strict)")
-    make.add_argument("--share", type=int, metavar="PERCENT", help="of novel classes that overlap")
-    make.add_argument("--development", action="store_true", help="a split to tune on")
+    make.add_argument(
+        "--share",
+        type=int,
+        metavar="PERCENT",
+        help="let this share of the novel classes overlap, to measure what that is worth",
+    )
+    make.add_argument(
+        "--development", action="store_true", help="draw a split for choosing settings"
+    )
     take.add_argument(
         "--novel",
         type=Path,
         nargs="+",
         metavar="PATH",
         required=True,
-        help="a class list; for a family, several numbered lists or a folder of them",
+        help="the list of novel classes; for a family, several numbered lists or a folder of them",
     )
     take.add_argument(
-        "--base", type=Path, nargs="+", metavar="PATH", help="default: every other class"
+        "--base",
+        type=Path,
+        nargs="+",
+        metavar="PATH",
+        help="the list of base classes (default: every other class)",
     )
     take.add_argument("--source", default="", metavar="TEXT", help="whom the lists are credited to")
     for reading in (show, verify):
@@ -67,14 +92,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
             "splits", nargs="*", metavar="SPLIT", help="a file, a name or a family"
         )
         reading.add_argument("--split", action="append", default=[], help="the same as SPLIT")
-        reading.add_argument("--dataset", help="whose splits the names are; alone, all of them")
-    audit.add_argument("folder", type=Path, help="holds *novel.txt lists, and any *base.txt")
-    audit.add_argument("--dataset", help="default: the folder on each list's path that names one")
+        reading.add_argument(
+            "--dataset", help="the data set of these splits; without SPLIT, take all its splits"
+        )
+    audit.add_argument(
+        "folder", type=Path, help="a folder with lists named *novel.txt, and perhaps *base.txt"
+    )
+    audit.add_argument(
+        "--dataset",
+        help="the lists' data set (default: the one that a folder on their path is named after)",
+    )
     add_vocabulary(audit, required=False)
-    audit.add_argument("--out", type=Path, metavar="DIR", help="write audit.md and audit.json")
+    audit.add_argument(
+        "--out", type=Path, metavar="DIR", help="also write audit.md and audit.json there"
+    )
 
 
 def execute(args: argparse.Namespace) -> int | None:
+    if args.dataset == "toy":  # Its splits are written when it is drawn.
+        from fpad_bench.data.dataset import load_dataset
+
+        load_dataset(args.dataset, args.data)
     return args.action(args)
 
 

@@ -8,10 +8,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("plan", metavar="PLAN", help="a TOML file, or a built-in plan's name")
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
-        "--jobs", type=int, default=1, metavar="N", help="processes of one thread each (default: 1)"
+        "--jobs", type=int, default=1, metavar="N", help="runs to make at once (default: 1)"
     )
     where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    parser.add_argument("--dry-run", action="store_true", help="show the plan, and run nothing")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="check and show the plan, and run nothing"
+    )
     parser.add_argument(
         "--out", type=Path, default="results", help="the results folder (default: results)"
     )

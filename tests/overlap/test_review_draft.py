@@ -99,6 +99,6 @@ def test_the_command_writes_where_runs_look(cli, tiny):
     words = ("overlap", "--dataset", "tiny", "--data", tiny["data"], "--vocabulary", "hmdb51")
     path = tiny["data"] / "tiny" / "review.toml"
     assert "Every run on tiny reads it" in cli(*words, "--write-review", path)[2]
-    assert "8 classes have no reviewed verdict" in cli(*words)[1]
+    assert "No review covers 8 of the classes" in cli(*words)[1]
     confirm(path)
     assert all(row["reviewed"] for row in json.loads(cli(*words, "--json")[1])["classes"])

@@ -85,7 +85,7 @@ def test_a_union_takes_the_closest_relation(cli, tmp_path):
         ["seen.txt"],
         [],
     ]
-    assert "Of 3 classes, 2 overlap hmdb51 or seen.txt" in cli("overlap", *words)[1]
+    assert "overlap hmdb51 or seen.txt: 2 of 3" in cli("overlap", *words)[1]
 
 
 def test_a_published_review_leaves_other_data_sets_alone():
