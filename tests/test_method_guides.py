@@ -13,7 +13,7 @@ import pytest
 import fpad_bench
 from fpad_bench.common.files import write_json
 from tests import tiny as tiny_data
-from tests.test_docs import blocks, commands
+from tests.manual import blocks, commands, follow
 
 GUIDE, DETECTOR = "docs/methods.md", "docs/own-detector.md"
 
@@ -53,6 +53,14 @@ def test_the_first_method_runs_by_address_by_entry_point_and_as_a_class(
     options = tiny | {"queries": "training", "settings": {"hop": 0.25}}
     for model in ("nearest", point.load()):
         assert fpad_bench.run(model, **options).result.metrics == by_address.metrics
+
+
+def test_the_first_method_scores_what_the_guide_shows(guide, new_user, cli):
+    assert follow(cli, GUIDE, lambda step: "my_method:Nearest" in step and step) == 1
+
+
+def test_the_export_prints_what_the_guide_shows(new_user, cli):
+    assert follow(cli, DETECTOR, lambda step: step[-1] == "exports/randomSplit1" and step) == 1
 
 
 def test_the_prototypical_network_learns_is_reused_and_loads_again(guide, tiny, run):

@@ -1,7 +1,5 @@
 import json
 import re
-import shlex
-from pathlib import Path
 
 from tests.inspection.random_runs import random_run
 
@@ -17,10 +15,3 @@ def test_the_command_takes_a_file_its_predictions_or_its_folder(cli, tmp_path, t
     assert document["scores"] == {"guesser": run.result.score}
     assert document["errors"][0]["gain"] is None
     assert [path.name for path in tmp_path.iterdir()] == ["index.html"]
-
-
-def test_the_guide_shows_what_its_commands_print(cli, new_user):
-    guide = (Path(__file__).parents[2] / "docs" / "inspect.md").read_text()
-    commands, printed = re.findall(r"^```\n(.*?)^```", guide, re.S | re.M)[:2]
-    outputs = [cli(*shlex.split(line)[1:])[1] for line in commands.splitlines()]
-    assert outputs[-1] == printed
