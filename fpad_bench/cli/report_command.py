@@ -99,7 +99,7 @@ def _verify(args: argparse.Namespace) -> int:
     absent = len(found.without_predictions)
     lines = [*found.problems, f"Rescored {found.rescored:,} result(s) from their predictions."]
     if absent:
-        lines.append(f"Not verified: {absent:,} result(s) have no predictions (.npz) beside them.")
+        lines.append(f"Not verified: {absent:,} result(s) have no predictions (.npz) next to them.")
     if found.files:
         lines.append(f"Compared {found.files:,} files in {args.out} with what the results give.")
     elif args.out and not found.problems:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from fpad_bench.common.errors import UserError
-from fpad_bench.common.files import check_writable
+from fpad_bench.common.files import check_writable, read_bytes
 from fpad_bench.common.progress import note, with_progress
 from fpad_bench.report.canvas import figure_files
 from fpad_bench.report.contents import Contents, contents_of
@@ -81,13 +81,13 @@ def make_report(
     if published and not sources.published:
         note("No published result is on these boards. --all adds every published board.")
     check_writable(out)
-    files = files_of(contents, sources, out)
+    files = files_of(contents, sources)
     write_report(out, files, manifest_of(files, published, selection))
     for text in contents.notes:
         note(text)
     tables = [one.table.name for one in contents.exhibits if one.table.rows]
-    figures = [one.table.name for one in contents.exhibits if one.draw]
-    own, theirs = map(len, sources)
+    figures = [one.table.name for one in contents.exhibits if one.has_figure]
+    own, theirs = len(sources.own), len(sources.published)
     return Report(str(out / PAGE), own, tables, figures, contents.notes, theirs)
 
 
@@ -102,16 +102,19 @@ def _selection(chosen: Mapping[str, Any]) -> Selection:
 
 def contents_from(sources: Sources, selection: Selection) -> Contents:
     published = {run.path for run in sources.published}
-    return contents_of([*sources.published, *sources.own], published, selection)
+    return contents_of([*sources.published, *sources.own], published, selection, sources.newest)
 
 
-def files_of(contents: Contents, sources: Sources, out: Path) -> dict[str, bytes]:
+def files_of(contents: Contents, sources: Sources) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
-    for table, draw, *_ in with_progress(contents.exhibits, "Drawing"):
+    for exhibit in with_progress(contents.exhibits, "Drawing"):
+        table = exhibit.table
         if table.rows:
             files |= table_files(table)
-        if draw:
-            files |= figure_files(table.name, draw, contents.styles)
-    links = Links(out, {run.path for run in sources.published})
+        if exhibit.draw:
+            files |= figure_files(table.name, exhibit.draw, contents.styles)
+        for suffix in (".png", ".pdf") if exhibit.drawn else ():
+            files[f"figures/{table.name}{suffix}"] = read_bytes(Path(f"{exhibit.drawn}{suffix}"))
+    links = Links({run.path for run in sources.published})
     files[PAGE] = page(contents, links, files)
     return files | links.copies

@@ -1,6 +1,6 @@
 """Which tables and figures a set of results gives, and where each stands on the page."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, count
@@ -16,6 +16,7 @@ from fpad_bench.report.boards.reported import REPORTED
 from fpad_bench.report.boards.shared_episodes import shared_episode_table
 from fpad_bench.report.canvas import Style, styles_of
 from fpad_bench.report.grouping import grouped
+from fpad_bench.report.leakage.overview import headline, overview
 from fpad_bench.report.leakage.sections import leakage_section, study_sections
 from fpad_bench.report.paper import ablations, curves, figures
 from fpad_bench.report.paper import tables as paper_tables
@@ -41,9 +42,12 @@ class View(NamedTuple):
 
 @dataclass
 class Contents:
+    """With published results, `finding` is what the project found about leakage."""
+
     views: list[View]
     styles: dict[str, Style]
     notes: list[str]
+    finding: str = ""
 
     @property
     def exhibits(self) -> list[Exhibit]:
@@ -75,8 +79,16 @@ class _Folders:
         return self.new("-".join(words), "-custom" if conditions.track == CUSTOM else "")
 
 
-def contents_of(runs: Sequence[Run], published: Collection[Path], selection: Selection) -> Contents:
+def contents_of(
+    runs: Sequence[Run],
+    published: Collection[Path],
+    selection: Selection,
+    newest: Mapping[str, int] | None = None,
+) -> Contents:
+    """`newest` is each method's newest published revision."""
     experiments = experiments_of(runs, published)
+    for experiment in experiments:
+        experiment.newest = newest or {}
     entries = [entry for experiment in experiments for entry in experiment.entries]
     # The few styles that are left go first to the entries that figures show.
     styles = styles_of(
@@ -91,9 +103,10 @@ def contents_of(runs: Sequence[Run], published: Collection[Path], selection: Sel
     views = [v for one, own in boards.items() for v in _views(one, own, selection, folders)]
     if blind_boards:
         views.append(_blind_view(blind_boards, folders))
-    views += _study_views(studies, experiments, folders)
+    leading = [overview(studies)] if published else []
+    views += _study_views(leading + studies, experiments, folders)
     views.append(View({"track": ("about", "How to read")}, _about()))
-    return Contents(views, styles, _notes(experiments))
+    return Contents(views, styles, _notes(experiments), headline() if published else "")
 
 
 def _take_blind_boards(
@@ -150,7 +163,10 @@ def _views(
     for section in (paper, leakage):
         section.exhibits = [one.within(folder) for one in section.exhibits]
     paper.exhibits += (one for own in drawn.values() for one in own)
-    for view, section in ((("paper", "For a paper"), paper), (("leakage", "Leakage"), leakage)):
+    for view, section in (
+        (("paper", "For a paper"), paper),
+        (("leakage", "Scores by overlap"), leakage),
+    ):
         if section.exhibits:
             yield View(place | {"view": view}, section, experiment)
 
@@ -221,7 +237,7 @@ def _blind_view(boards: Sequence[Board], folders: _Folders) -> View:
 def _study_views(
     studies: Sequence[Section], experiments: Sequence[Experiment], folders: _Folders
 ) -> Iterator[View]:
-    track = {"track": ("studies", "Studies")}
+    track = {"track": ("studies", "Leakage studies")}
     for study in studies:
         folder = folders.new(study.folder)
         study.exhibits = [one.within(folder) for one in study.exhibits]

@@ -1,6 +1,6 @@
 """Which results a report holds: the user's, and the published ones on the same boards."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +14,11 @@ from fpad_bench.splits.families import family_of
 
 
 class Sources(NamedTuple):
+    """`newest` is each method's newest published revision, on any board."""
+
     own: list[Run]
     published: list[Run]
+    newest: Mapping[str, int] = {}
 
 
 def gather(results: Places, published: bool) -> Sources:
@@ -33,7 +36,9 @@ def gather(results: Places, published: bool) -> Sources:
         original = theirs.get((run.result.id, run.result.created))
         if not original or original.result != run.result:
             own.append(run)
-    return Sources(own, list(theirs.values()))
+    methods = (run.result.method for run in theirs.values())
+    revisions = sorted((one.name, one.revision) for one in methods if one.revision is not None)
+    return Sources(own, list(theirs.values()), dict(revisions))
 
 
 def _is_empty(place: Path) -> bool:
@@ -63,10 +68,13 @@ def in_scope(sources: Sources, selection: Selection) -> Sources:
 
 
 def _of_benchmarks(sources: Sources, named: Sequence[Benchmark]) -> Sources:
-    own, published = ([run for run in runs if run.result.benchmark in named] for runs in sources)
+    own, published = (
+        [run for run in runs if run.result.benchmark in named]
+        for runs in (sources.own, sources.published)
+    )
     if not (own or published):
         raise UserError(f"No result is of {' or '.join(one.name for one in named)}.")
-    return Sources(own, [run for run in published if not is_of_a_study(run)])
+    return Sources(own, [run for run in published if not is_of_a_study(run)], sources.newest)
 
 
 def _touched(own: Sequence[Run], selection: Selection) -> set[tuple[str, int]]:

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from fpad_bench.report.boards.board import Board, Row
 from fpad_bench.report.boards.experiments import Experiment
 from fpad_bench.report.canvas import Canvas
+from fpad_bench.report.leakage.own_studies import OwnStudy
 from fpad_bench.report.tables import ReportTable, Rows
 
 
@@ -15,12 +17,18 @@ class Exhibit(NamedTuple):
     """A table, its figure, or both. The page prints the table only if it is `shown`.
 
     In a table of entries, `members` has the board and row behind each of its rows.
+    `drawn` is the path, without a suffix, of a figure that is stored already.
     """
 
     table: ReportTable
     draw: Callable[[Canvas], None] | None = None
     shown: bool = True
     members: Sequence[tuple[Board, Row]] = ()
+    drawn: Path | None = None
+
+    @property
+    def has_figure(self) -> bool:
+        return bool(self.draw or self.drawn)
 
     def within(self, folder: str) -> "Exhibit":
         return self._replace(table=self.table._replace(name=f"{folder}/{self.table.name}"))
@@ -39,6 +47,7 @@ class Section:
     name: str = ""
     folder: str = ""
     replaces: Sequence[Experiment] = ()
+    own_study: OwnStudy | None = None
     exhibits: list[Exhibit] = field(default_factory=list)
 
     def add(

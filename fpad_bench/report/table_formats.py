@@ -1,6 +1,7 @@
 """A table as Markdown, LaTeX, CSV and JSON. Names stay text in each."""
 
 import re
+import textwrap
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
@@ -16,6 +17,9 @@ from fpad_bench.report.tables import Marked, ReportTable, Rows, Score, is_numeri
 _DECIMALS = 8
 _ROWS_A_PAGE = 45
 _MOST_COLUMNS_AT_HALF_WIDTH = 4
+# In a compact table, the letters on a line of a heading and of a text.
+_HEADING_WIDTH, _TEXT_WIDTH = 11, 26
+_UNITS = re.compile(r"\bin (?:%|points\b)")
 _LATEX = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -51,28 +55,36 @@ def markdown_grid(headings: Sequence[tuple[str, ...]], body: Sequence[Sequence[A
 
 
 def as_markdown(table: ReportTable) -> str:
-    title, caption = markdown_text(table.title), markdown_text(table.caption)
+    title, caption = markdown_text(table.title), markdown_text(table.cited_caption)
     return f"**{title}**\n\n{markdown_grid(*table.grid())}\n\n{caption}\n"
 
 
 def as_latex(table: ReportTable) -> str:
     headings, body = table.grid()
-    columns = pd.MultiIndex.from_tuples([tuple(map(_latex_text, one)) for one in headings])
+    caption, height = _latex_text(f"{table.title}. {table.cited_caption}"), _ROWS_A_PAGE
+    names = [tuple(map(_latex_text, one)) for one in headings]
     frame = pd.DataFrame(_texts(body, _latex_value, r"\textbf{{{}}}"))
+    if table.compact:
+        headings, body, marks, notes = _notes_apart(headings, body)
+        names = [(_stacked(textwrap.wrap(one, _HEADING_WIDTH), "c", "b"),) for (one,) in headings]
+        frame = pd.DataFrame([list(map(_compact_value, row)) for row in body])
+        frame[headings.index(("method",)) if notes else 0] += marks
+        caption, height = caption + notes, height // 2
+    columns = pd.MultiIndex.from_tuples(names)
     frame.columns = columns if columns.nlevels > 1 else columns.get_level_values(0)
     sides = "".join("r" if is_numeric(column) else "l" for column in zip(*body, strict=True))
     environment = "table*" if len(headings) > _MOST_COLUMNS_AT_HALF_WIDTH else "table"
     label = re.sub(r"[^A-Za-z0-9]+", "-", table.name)
     lines = [r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to fit."]
-    for first in range(0, len(frame), _ROWS_A_PAGE):
-        tabular = frame[first : first + _ROWS_A_PAGE].to_latex(
+    for first in range(0, len(frame), height):
+        tabular = frame[first : first + height].to_latex(
             index=False, escape=False, column_format=sides, multicolumn_format="c"
         )
         if first:
             lines.append(r"\clearpage")
         lines += [
             rf"\begin{{{environment}}}[tp]",
-            rf"\caption{{{_latex_text(f'{table.title}. {table.caption}')}}}",
+            rf"\caption{{{caption}}}",
             rf"\label{{tab:{label}{f'-from-{first + 1}' if first else ''}}}",
             r"\smallskip\centering\small\setlength{\tabcolsep}{4pt}\providecommand{\resizebox}[3]{#3}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -93,9 +105,8 @@ def as_csv(table: ReportTable) -> str:
 
 def as_json(table: ReportTable) -> str:
     header = {"format": "fpad_bench/table", "format_version": 1}
-    return json_text(
-        header | {"title": table.title, "caption": table.caption, "rows": _flat_rows(table)}
-    )
+    caption = _UNITS.sub("as fractions", table.cited_caption)
+    return json_text(header | {"title": table.title, "caption": caption, "rows": _flat_rows(table)})
 
 
 WRITERS = {"md": as_markdown, "tex": as_latex, "csv": as_csv, "json": as_json}
@@ -122,6 +133,40 @@ def _latex_text(words: str) -> str:
 def _latex_value(words: str) -> str:
     """A standard deviation is set small and tight, to keep the table narrow."""
     return re.sub(r" \$\\pm\$ ([\d.]+)", r"{\\scriptsize\\,$\\pm$\1}", _latex_text(words))
+
+
+def _compact_value(value: object) -> str:
+    if not isinstance(value, Score | Estimate):
+        return _stacked(textwrap.wrap(shown(value), _TEXT_WIDTH), "l", "t")
+    score, _, interval = shown(value).partition(" [")
+    lines = [_latex_value(score), rf"\scriptsize{_latex_text(f'[{interval}')}"]
+    return _cell(lines, "r", "t") if interval else lines[0]
+
+
+def _stacked(lines: Sequence[str], side: str, anchor: str) -> str:
+    return _cell(list(map(_latex_text, lines)), side, anchor)
+
+
+def _cell(lines: Sequence[str], side: str, anchor: str) -> str:
+    text = r"\\".join(lines)
+    return (
+        rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+        if lines[1:]
+        else text
+    )
+
+
+def _notes_apart(
+    headings: list[tuple[str, ...]], body: list[list[Any]]
+) -> tuple[list[tuple[str, ...]], list[list[Any]], list[str], str]:
+    """The grid without a last column of notes, each row's footnote mark, and the footnotes."""
+    if headings[-1] != ("note",):
+        return headings, body, [""] * len(body), ""
+    notes = dict.fromkeys(row[-1] for row in body if row[-1])
+    marks = {note: f"$^{{({number})}}$" for number, note in enumerate(notes, 1)}
+    footnotes = "".join(f" {mark}{_latex_text(note)}." for note, mark in marks.items())
+    kept = [row[:-1] for row in body]
+    return headings[:-1], kept, [marks.get(row[-1], "") for row in body], footnotes
 
 
 def _with_group_rules(tabular: str, headings: Sequence[tuple[str, ...]]) -> str:

@@ -9,6 +9,8 @@ import numpy as np
 from fpad_bench.metrics.intervals import Estimate
 
 Rows = list[dict[str, Any]]
+#: What people see above a column that programs know by a shorter name.
+HEADINGS = {"over": "averaged over"}
 
 
 class Score(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -37,7 +39,8 @@ class ReportTable(NamedTuple):
     """`name` is its path in the report, without a suffix. Rows may leave columns out.
 
     `wide` lays the same scores out for people. Its keys are tuples, with a heading for each line
-    of the header.
+    of the header. In LaTeX, a `compact` table has its intervals under the scores, and its notes
+    in the caption.
     """
 
     name: str
@@ -45,13 +48,22 @@ class ReportTable(NamedTuple):
     caption: str
     rows: Rows
     wide: Sequence[dict[Any, Any]] = ()
+    compact: bool = False
+    #: The works that its figures come from.
+    sources: Sequence[str] = ()
+
+    @property
+    def cited_caption(self) -> str:
+        sources = "; ".join(one.rstrip(".") for one in self.sources)
+        return f"{self.caption} Sources: {sources}" if sources else self.caption
 
     def grid(self) -> tuple[list[tuple[str, ...]], list[list[Any]]]:
         """The headings and the values that people see. A column without values is left out."""
         rows = self.wide or [{(name,): value for name, value in row.items()} for row in self.rows]
         every = dict.fromkeys(heading for row in rows for heading in row)
         headings = [one for one in every if any(shown(row.get(one)) for row in rows)]
-        return headings, [[row.get(heading) for heading in headings] for row in rows]
+        plain = [tuple(HEADINGS.get(line, line) for line in one) for one in headings]
+        return plain, [[row.get(heading) for heading in headings] for row in rows]
 
 
 def is_best(score: Score, rivals: Collection[Score]) -> bool:

@@ -66,9 +66,9 @@ def _check_files(sources: Sources, out: Path, listed: folder.Manifest, found: Ve
     is_older = listed.format_version < folder.FORMAT_VERSION
     remade = listed
     if not is_older:
-        sources = sources if listed.published else sources._replace(published=[])
+        sources = sources if listed.published else Sources(sources.own, [])
         sources = in_scope(sources, listed.selection)
-        files = build.files_of(build.contents_from(sources, listed.selection), sources, out)
+        files = build.files_of(build.contents_from(sources, listed.selection), sources)
         remade = folder.manifest_of(files, listed.published, listed.selection)
     for name, expected in remade.files.items():
         libraries = folder.MADE_WITH.get(Path(name).suffix, ())

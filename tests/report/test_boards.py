@@ -6,7 +6,12 @@ from msgspec.structs import replace
 from fpad_bench.report.boards.board import boards_of
 from fpad_bench.report.boards.experiments import experiments_of
 from fpad_bench.report.boards.shared_episodes import shared_episode_table
-from fpad_bench.report.boards.tables import board_tables, class_table, comparison_table
+from fpad_bench.report.boards.tables import (
+    board_tables,
+    class_table,
+    comparison_table,
+    own_notes_on,
+)
 from fpad_bench.results.record import load_record
 from fpad_bench.results.result import TrainingInfo
 
@@ -26,6 +31,10 @@ def rows_of(board):
     return {row["method"]: row for _, table in board_tables(board) for row in table.rows}
 
 
+def own_notes(board):
+    return ["; ".join(own_notes_on(board, row)) for row in board.rows]
+
+
 def score(runs):
     return mean(run.result.score for run in runs)
 
@@ -38,9 +47,9 @@ def test_ranks_follow_the_scores_and_significance_stands_with_them(made):
         entries, key=lambda name: -score(entries[name])
     )
     assert [row["rank"] for row in (first, second, last)] == [1, 2, 3]
-    assert [row["not told from leader"] for row in (first, second, last)] == [None, "yes", "no"]
+    assert [row["significant"] for row in (first, second, last)] == [None, "no", "yes"]
     behind = score(entries["blind"]) - score(entries[first["method"]])
-    assert last["minus leader"].value == pytest.approx(behind)
+    assert last["difference from best"].value == pytest.approx(behind)
 
 
 def test_equal_scores_share_a_rank(made):
@@ -54,7 +63,7 @@ def test_an_entry_that_lacks_seeds_has_no_rank_and_meets_the_leader_on_shared_ru
     (board,) = boards(whole + lucky)
     row = rows_of(board)["lucky"]
     assert (row["rank"], row["note"]) == (None, "incomplete: lacks randomSplit1 seeds 1, 2")
-    assert row["minus leader"].value == pytest.approx(score(lucky) - score(whole[:1]))
+    assert row["difference from best"].value == pytest.approx(score(lucky) - score(whole[:1]))
 
 
 def test_one_entry_with_extra_seeds_does_not_unrank_the_others(made):
@@ -173,16 +182,19 @@ def test_a_rerun_is_the_published_entry_once_with_the_published_figure(made):
     (row,) = rows_of(board).values()
     assert (row["method"], row["pooled @0.5"].value) == ("a", pytest.approx(score(published)))
     figures = f"{100 * score(rerun):.1f}, published {100 * score(published[:1]):.1f}"
-    assert row["note"] == f"your rerun of 1 run: {figures}"
-    assert (other.splits, rows_of(other)["a"]["note"][:5]) == (["randomSplit4"], "yours")
+    assert (row["note"], own_notes(board)) == (
+        "",
+        [f"your rerun of randomSplit1 seed 0: {figures}"],
+    )
+    assert (other.splits, own_notes(other)) == (["randomSplit4"], ["yours"])
 
 
 def test_a_new_revision_of_a_published_entry_does_not_take_its_name(made):
     (board,) = boards(made("a", 3, method={"revision": 2}), made("a", folder="published"))
-    assert [(name[:3], row["note"]) for name, row in rows_of(board).items()] == [
-        ("a #", "yours"),
-        ("a", ""),
-    ]
+    assert ([name[:3] for name in rows_of(board)], own_notes(board)) == (
+        ["a #", "a"],
+        ["yours", ""],
+    )
 
 
 def test_published_entries_stand_unranked_with_self_reported_ones(made):
@@ -190,7 +202,7 @@ def test_published_entries_stand_unranked_with_self_reported_ones(made):
     *_, board = boards(made("outside", 1, origin="self-reported", lineage="own"), published)
     assert [(name, row["rank"], row["note"]) for name, row in rows_of(board).items()] == [
         ("a", None, "run by the harness"),
-        ("outside", 1, "yours"),
+        ("outside", 1, ""),
     ]
 
 

@@ -223,7 +223,7 @@ def test_one_ablation_table_holds_every_variant_with_its_difference(made):
     assert cells == [("a (full)", "2", "✓", None), ("a", "2", "✗", "yes"), ("a", "1", "✗", "no")]
     means = [mean(run.result.score for run in runs) for runs in (full[:3], weak)]
     assert [row["pooled @0.5"].value for row in table.rows[:2]] == pytest.approx(means)
-    assert table.rows[1]["minus full"].value == pytest.approx(means[1] - means[0])
+    assert table.rows[1]["difference from full"].value == pytest.approx(means[1] - means[0])
     assert r"$\surd$" in as_latex(table)
 
 

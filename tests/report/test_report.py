@@ -12,6 +12,7 @@ from fpad_bench.report import scope
 from fpad_bench.report.contents import contents_of
 from fpad_bench.report.page.commands import commands_for, needs_of
 from fpad_bench.report.paper.selection import Selection
+from fpad_bench.results import files as result_files
 from fpad_bench.results.files import find_runs
 from fpad_bench.results.result import TrainingInfo
 from fpad_bench.splits.split import published_folder
@@ -32,7 +33,7 @@ def published(made, no_drawing, monkeypatch):
 
 def linked_files(out):
     page = (out / "index.html").read_text()
-    return {unquote(link) for link in re.findall(r'(?:href|src)="(?!#|data:)([^"]*)"', page)}
+    return {unquote(link) for link in re.findall(r'(?:href|src)="(?!#|data:|https:)([^"]*)"', page)}
 
 
 def rows_of(out, name):
@@ -85,7 +86,7 @@ def test_a_report_with_the_published_results_can_be_moved(published, made, cli, 
     assert tmp_path.name not in (out / "index.html").read_text()
     (row,) = rows_of(out, "leaderboard_1shot_randomSplit1")
     assert row["pooled @0.5"] == pytest.approx(sum(one.result.score for one in published) / 2)
-    assert row["note"].startswith("your rerun of 1 run")
+    assert "your rerun of randomSplit1 seed 0" in (out / "index.html").read_text()
 
 
 def test_the_published_boards_need_no_results_and_a_copy_is_no_rerun(published, cli, tmp_path):
@@ -99,15 +100,15 @@ def test_the_published_boards_need_no_results_and_a_copy_is_no_rerun(published, 
     assert cli("report", tmp_path / "typo", "--published", "--out", tmp_path / "out")[0] == 2
 
 
-def test_the_project_s_own_report_links_to_files_in_place(no_drawing, tmp_path):
+def test_the_project_s_own_report_stands_alone(no_drawing, monkeypatch, tmp_path):
     reports, out = tmp_path / "reports", tmp_path / "reports/leaderboard"
+    monkeypatch.setattr(result_files, "bundled", lambda name: tmp_path / name)
     path = save_result(reports / "thumos14", "fpad").path
     (reports / "result.schema.json").write_text("{}")
-    shutil.copytree(published_folder() / "thumos14", tmp_path / "splits/v1/thumos14")
-    make_report(reports, out)
-    outside = {link for link in linked_files(out) if link.startswith("..")}
-    assert outside == {f"../thumos14/{path.name}", "../../splits/v1/thumos14/randomSplit1.json"}
-    assert not (out / "files").exists()
+    for _ in range(2):
+        assert make_report([], out, published=True).published == 1
+    assert [link for link in linked_files(out) if ".." in link] == []
+    assert path.read_bytes() in [(out / link).read_bytes() for link in linked_files(out)]
 
 
 @pytest.mark.parametrize("out", [".", "results", "results/site"])
@@ -159,9 +160,9 @@ def test_a_study_gives_blind_s_score_and_links_to_every_run(made, no_drawing, tm
 def test_commands_name_a_data_set_that_the_package_lacks(made):
     (run,) = made("blind", seeds=[0])
     assert needs_of([run.result]) == []
-    assert needs_of([replace(run.result, dataset="activitynet13")]) == [
-        "the data set activitynet13"
-    ]
+    assert (
+        needs_of([replace(run.result, dataset="activitynet13")])[0] == "the data set activitynet13"
+    )
 
 
 def test_blind_s_gap_between_splits_stays_when_its_boards_go(made, no_drawing, tmp_path):

@@ -17,7 +17,7 @@ from fpad_bench.report.grouping import by_split, grouped
 from fpad_bench.report.tables import Score
 from fpad_bench.report.words import in_natural_order, shots_name, slug, splits_name
 from fpad_bench.results.conditions import RunKey
-from fpad_bench.results.result import Result
+from fpad_bench.results.result import Result, Run
 from fpad_bench.splits.families import published_members
 
 # The splits of a larger family get no boards of their own.
@@ -44,6 +44,10 @@ class Row:
     @cached_property
     def results(self) -> list[Result]:
         return self.entry.results(self.keys)
+
+    @property
+    def runs(self) -> list[Run]:
+        return [self.entry.runs[key] for key in sorted(self.keys)]
 
     def samples(self, metric: Metric, keys: set[RunKey]) -> list[Sample]:
         """One for each split."""
@@ -123,6 +127,10 @@ class Board:
         only_published = row.entry.published - row.entry.reruns.keys()
         return bool(self.experiment.published and row.keys - only_published)
 
+    def is_tucked_away(self, row: Row) -> bool:
+        """Whether it is a published variant, which people see only if they ask for it."""
+        return row.variant and bool(row.entry.published) and not self.holds_own_runs(row)
+
     def groups(self) -> list[list[Row]]:
         """The rows that are ranked together: those that do not read class names, and the rest."""
         return [[row for row in self.rows if self.reads_names(row) == r] for r in (False, True)]
@@ -186,7 +194,7 @@ def board_of(experiment: Experiment, shots: int, splits: Collection[str]) -> Boa
         variant, comparable = entry.varies(held), shared <= keys
         is_own = experiment.published and not entry.published
         if comparable or not variant or len(splits) == 1 or is_own:
-            lacks = _lacks((wanted | shared) - keys, seeds)
+            lacks = runs_name((wanted | shared) - keys, seeds)
             shown = shared if comparable else keys
             rows.append(Row(entry, shown, comparable, variant, entry.is_tuned(held), lacks))
     value = {row: score.value for row in rows if (score := experiment.ranking.spread(row.results))}
@@ -222,10 +230,11 @@ def _shared_keys(held: dict[Entry, set[RunKey]], wanted: set[RunKey]) -> set[Run
     )
 
 
-def _lacks(keys: set[RunKey], seeds: tuple[int, ...]) -> str:
-    lacking = grouped(sorted(keys), lambda key: key.split)
+def runs_name(keys: Collection[RunKey], seeds: tuple[int, ...] = ()) -> str:
+    """As in `randomSplit1..3 seed 0`. Where a split has just these `seeds`, they go unsaid."""
+    on_split = grouped(sorted(keys), lambda key: key.split)
     parts = []
-    for own, splits in grouped(lacking, lambda s: tuple(key.seed for key in lacking[s])).items():
+    for own, splits in grouped(on_split, lambda s: tuple(key.seed for key in on_split[s])).items():
         noun = "seeds" if len(own) > 1 else "seed"
         parts.append(splits_name(splits) + ("" if own == seeds else f" {noun} {examples(own)}"))
     return "; ".join(parts)

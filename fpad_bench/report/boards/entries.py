@@ -82,7 +82,9 @@ def label_of(method: MethodInfo, but: str = "") -> str:
 
 
 def leakage_status(results: Sequence[Result]) -> str:
-    """The worst of them."""
+    """The worst of them. What sees no content has no backbone, and so no status."""
+    if all(map(is_blind, results)):
+        return "no features"
     statuses = {result.leakage.status for result in results}
     if worst := [status for status in ("overlapping", "unknown") if status in statuses]:
         return worst[0]

@@ -1,6 +1,6 @@
 """Sorting results into experiments. Only results of one experiment are compared or averaged."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +20,7 @@ class Experiment:
 
     `facts` are what its runs must agree on. `suffix` tells it from another of the same title.
     The user's choice of entries and metrics, if any, is in `chosen_entries` and `chosen_metrics`.
+    `newest` is each method's newest published revision.
     """
 
     conditions: Conditions
@@ -31,6 +32,7 @@ class Experiment:
     chosen_entries: list[Entry] | None = None
     chosen_metrics: Sequence[Metric] = ()
     marks_significance: bool = False
+    newest: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def features_name(self) -> str:
@@ -76,6 +78,21 @@ class Experiment:
         """`metrics`, and after them their usual averages unless the user has chosen."""
         kinds = [] if self.chosen_metrics else [metric.kind for metric in self.metrics]
         return list(dict.fromkeys(self.metrics + [Metric(k, t) for k in kinds for t in AVERAGES]))
+
+    def newer_revision(self, entry: Entry) -> int | None:
+        """The newest published revision of the entry's method, if the entry is of an older one."""
+        method, newest = entry.method, self.newest.get(entry.method.name)
+        return newest if newest and method.revision and method.revision < newest else None
+
+    def earlier_revisions(self, entries: Iterable[Entry]) -> list[str]:
+        """A sentence for each method that these entries hold at an earlier revision."""
+        sentences = (
+            f"These scores of {entry.method.name} are of revision {entry.method.revision}, and its "
+            f"newest published revision is {newest}."
+            for entry in entries
+            if (newest := self.newer_revision(entry))
+        )
+        return list(dict.fromkeys(sentences))
 
     def _has(self, metric: Metric) -> bool:
         return any(metric.scores(run.result) for run in self.runs)

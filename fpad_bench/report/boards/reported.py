@@ -60,6 +60,10 @@ _FIVE_WAY = ReportTable(
         ("F-PAD@1", "controlled_randomSplit1", 31.7, 19.4, 31.4, 20.8, 9.5),
         ("F-PAD@5", "controlled_randomSplit1", 37.9, 23.5, 39.0, 24.1, 10.3),
     ),
+    sources=[
+        "Xu, Sun, Tzeng, Das, Saenko and Darrell (2020). Revisiting Few-shot Activity Detection "
+        "with Class Similarity Control. https://arxiv.org/abs/2004.00137"
+    ],
 )
 _ONE_WAY = ReportTable(
     "one_way_reported",
@@ -79,12 +83,19 @@ _ONE_WAY = ReportTable(
         ("FS-QAT, Nag et al. 2021", 44.9, 51.8, 9.1, 13.8),
         ("Chain-of-Evidence", 54.9, 58.7, 14.1, 18.2),
     ),
+    sources=[
+        "Yang, Hu, Mettes and Snoek (2020). Localizing the Common Action Among a Few Videos. ECCV.",
+        "FS-QAT: Nag, Zhu and Xiang (2021). Few-Shot Temporal Action Localization with Query "
+        "Adaptive Transformer. https://arxiv.org/abs/2110.10552",
+        "Qi, Ji, Yun, Zhang and Ma (2025). Chain-of-Evidence Multimodal Reasoning for Few-shot "
+        "Temporal Action Localization. https://arxiv.org/abs/2504.13460",
+    ],
 )
 _ZERO_SHOT = ReportTable(
     "zero_shot_reported",
     "Zero-shot figures as others reported them",
-    "mAP in % on THUMOS14's 75/25 splits, averaged over tIoU 0.3:0.7; not measured here. FreeZAD "
-    "scores the validation and the test videos together, and we score the test videos. Only "
+    "mAP in % on THUMOS14's 75/25 splits, averaged over tIoU 0.3:0.7; not measured here. T3AL and "
+    "FreeZAD score the validation and test videos together, and we score the test videos. Only "
     "MGCA-Net trains on the base classes, as dense does. None of them uses our reference features.",
     _rows(
         ["training", "THUMOS14 75/25"],
@@ -93,6 +104,17 @@ _ZERO_SHOT = ReportTable(
         ("CASCADE", "none", 13.7),
         ("MGCA-Net", "on base classes, with visual features", 48.0),
     ),
+    sources=[
+        "T3AL: Liberatori, Conti, Rota, Wang and Ricci (2024). Test-Time Zero-Shot Temporal Action "
+        "Localization. https://arxiv.org/abs/2404.05426",
+        "FreeZAD: Training-Free Zero-Shot Temporal Action Detection with Vision-Language Models "
+        "(2025). https://arxiv.org/abs/2501.13795",
+        "CASCADE: Tang, Liang, Jiang, Liu, Zheng and Hu (2026). Decompose and Conquer: "
+        "Compositional Reasoning for Zero-Shot Temporal Action Localization. AAAI. "
+        "https://github.com/iLearn-Lab/AAAI26-CASCADE",
+        "Fang and Hong (2025). MGCA-Net: Multi-Grained Category-Aware Network for Open-Vocabulary "
+        "Temporal Action Localization. https://arxiv.org/abs/2511.13039",
+    ],
 )
 REPORTED = (
     Reported("five-way", ("thumos14", "activitynet12", "activitynet13"), _FIVE_WAY),

@@ -9,7 +9,7 @@ from fpad_bench.protocol.benchmarks import Benchmark
 from fpad_bench.report.boards.board import Board, Row, board_of
 from fpad_bench.report.boards.entries import leakage_status
 from fpad_bench.report.boards.experiments import experiments_of
-from fpad_bench.report.boards.tables import notes_on
+from fpad_bench.report.boards.tables import notes_on, own_notes_on
 from fpad_bench.report.tables import Score
 from fpad_bench.report.words import shots_name
 from fpad_bench.results.files import published_runs
@@ -77,8 +77,8 @@ def _groups(benchmark: Benchmark, board: Board, runs: Sequence[Run]) -> Iterator
                 is_yours(row),
                 {metric.heading: board.score(row, metric) for metric in experiment.metrics},
                 row.minus(leader, experiment.ranking) if leader and row is not leader else None,
-                "no features" if row.entry.blind else leakage_status(row.results),
-                list(notes_on(board, row)),
+                leakage_status(row.results),
+                [*own_notes_on(board, row), *notes_on(board, row)],
             )
             for row in rows
         ]

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from fpad_bench.metrics.kinds import METRICS
-from fpad_bench.report.boards.board import Board, Row
+from fpad_bench.report.boards.board import Board, Row, runs_name
 from fpad_bench.report.boards.entries import leakage_status
 from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.grouping import by_split, grouped
@@ -16,10 +16,10 @@ from fpad_bench.results.published_splits import published_split
 from fpad_bench.results.result import Result
 from fpad_bench.results.summary import in_counts
 
-MINUS_LEADER, LIKE_LEADER = "minus leader", "not told from leader"
+DIFFERENCE, SIGNIFICANT = "difference from best", "significant"
 ON_SHARED_RUNS = (
-    "An entry that lacks some of the board's runs is scored on its own, and its difference from "
-    "the leader is on those that both have."
+    "An incomplete entry is scored on the runs that it has, and compared with the best on the "
+    "runs that both have."
 )
 OVERLAP = "overlap with"
 
@@ -30,12 +30,26 @@ def over(results: Sequence[Result]) -> str:
     return counted(splits, "split") if splits > 1 else counted(len(results), "seed")
 
 
+def board_caption(board: Board, rows: Sequence[Row]) -> str:
+    """For the page and for the files alike."""
+    experiment, spread = board.experiment, over(rows[0].results)
+    sentences = [
+        explained([experiment.ranking, *experiment.metrics]),
+        f"Methods are ranked by {experiment.ranking.heading}.",
+        "" if spread.startswith("1 ") else f"± is the standard deviation over {spread}.",
+        "Brackets are 95% intervals over query videos and seeds. The difference from the best "
+        "method is on the same episodes, and is significant if its interval leaves out 0.",
+        "" if all(row.comparable for row in rows) else ON_SHARED_RUNS,
+    ]
+    return " ".join(filter(None, sentences))
+
+
 def explained(metrics: Sequence[Metric]) -> str:
     kinds = dict.fromkeys(metric.kind for metric in metrics)
-    parts = [f"{kind} {METRICS[kind].meaning}" for kind in kinds]
+    parts = [f"{kind.capitalize()} mAP {METRICS[kind].meaning}." for kind in kinds]
     if any(metric.column.endswith("avg") for metric in metrics):
-        parts.append("avg alone is over tIoU 0.5:0.95")
-    return f"mAP in %: {'; '.join(parts)}."
+        parts.append("Where a heading says only avg, it is the average over tIoU 0.5:0.95.")
+    return " ".join(["Scores are mAP in %.", *parts])
 
 
 def board_metrics(board: Board) -> list[Metric]:
@@ -46,20 +60,20 @@ def board_tables(board: Board) -> Iterator[tuple[list[Row], ReportTable]]:
     """One for each group that has rows."""
     experiment = board.experiment
     leading = [experiment.ranking, *experiment.metrics]
-    extra = {metric.column for metric in board_metrics(board) if metric not in leading}
-    caption = (
-        f"{explained(leading)} Ranked by {experiment.ranking.heading}. ± is the sample standard "
-        "deviation, and brackets are 95% intervals over query videos and seeds."
-    )
-    if not all(row.comparable for row in board.rows):
-        caption += f" {ON_SHARED_RUNS}"
+    extra = {metric.column for metric in board_metrics(board) if metric not in leading} | {"over"}
     kinds = ("", ""), ("_class_names", ", methods that read class names")
     for group, (suffix, words) in zip(board.groups(), kinds, strict=True):
         leader = next((row for row in group if row.rank), None)
         name, title = f"leaderboard_{board.file_name}{suffix}", f"{board.title}{words}"
         if rows := [_board_row(board, row, leader) for row in group]:
-            wide = [{(k,): value for k, value in row.items() if k not in extra} for row in rows]
-            yield group, ReportTable(name, f"{experiment.title}: {title}", caption, rows, wide)
+            # People get what the page shows at first.
+            wide = [
+                {(column,): value for column, value in values.items() if column not in extra}
+                for row, values in zip(group, rows, strict=True)
+                if not board.is_tucked_away(row)
+            ]
+            title, caption = f"{experiment.title}: {title}", board_caption(board, group)
+            yield group, ReportTable(name, title, caption, rows, wide, compact=True)
 
 
 def _board_row(board: Board, row: Row, leader: Row | None) -> dict[str, Any]:
@@ -70,14 +84,15 @@ def _board_row(board: Board, row: Row, leader: Row | None) -> dict[str, Any]:
         "method": row.entry.label,
         **{metric.column: board.score(row, metric) for metric in board_metrics(board)},
         "over": over(row.results),
-        MINUS_LEADER: behind,
-        LIKE_LEADER: behind and ("no" if behind.significant else "yes"),
+        DIFFERENCE: behind,
+        SIGNIFICANT: behind and ("yes" if behind.significant else "no"),
         "leakage": leakage_status(row.results),
-        "note": "; ".join(notes_on(board, row)),
+        "note": "; ".join(tags_of(board, row)),
     }
 
 
-def notes_on(board: Board, row: Row) -> Iterator[str]:
+def own_notes_on(board: Board, row: Row) -> Iterator[str]:
+    """What is the user's in a row. It is for the user alone, so no table's file has it."""
     entry, ranking = row.entry, board.experiment.ranking
     if board.experiment.published and row.keys - entry.published:
         yield "yours"
@@ -86,7 +101,20 @@ def notes_on(board: Board, row: Row) -> Iterator[str]:
             percent(fmean(ranking.of(runs[key].result) for key in keys))
             for runs in (entry.reruns, entry.runs)
         )
-        yield f"your rerun of {counted(len(keys), 'run')}: {own}, published {kept}"
+        yield f"your rerun of {runs_name(keys)}: {own}, published {kept}"
+
+
+def tags_of(board: Board, row: Row) -> Iterator[str]:
+    """What the page and the files say of a row."""
+    if row.entry.method.reproduction and not row.variant:
+        yield "reproduction"
+    if newest := board.experiment.newer_revision(row.entry):
+        yield f"earlier revision: {row.entry.method.revision}, and the newest is {newest}"
+    yield from notes_on(board, row)
+
+
+def notes_on(board: Board, row: Row) -> Iterator[str]:
+    """What bears on a row's rank, and what its runs used."""
     if row.lacks:
         yield f"incomplete: lacks {row.lacks}"
     if row.variant:
@@ -95,7 +123,7 @@ def notes_on(board: Board, row: Row) -> Iterator[str]:
         yield "not ranked: several settings were tested"
     elif board.is_reference(row):
         yield "run by the harness"
-    if not entry.method.repeatable:
+    if not row.entry.method.repeatable:
         yield "answers do not repeat"
     usage: Counter[str] = Counter()
     for result in row.results:
@@ -118,8 +146,9 @@ def comparison_table(boards: Sequence[Board]) -> ReportTable:
                 | {"significant": "yes" if ranked and ranked.significant else "no"}
             )
     caption = (
-        "Differences in points of mAP on the same episodes, with 95% intervals. "
-        f"Significance is of {experiment.ranking.heading}."
+        "The first method's mAP minus the second's, in points, on the same episodes and with 95% "
+        "intervals. "
+        f"A difference is significant if its interval of {experiment.ranking.heading} leaves out 0."
     )
     return ReportTable("comparisons", f"{experiment.title}: paired tests", caption, rows)
 
@@ -200,7 +229,7 @@ def blind_table(boards: Sequence[Board]) -> tuple[list[tuple[Board, Row]], Repor
             | {"track": track or f"custom: {conditions.episodes_name}"}
             | {"splits": board.splits_name, "shots": shots_name(board.shots)}
             | {metric.column: metric.spread(row.results) for metric in metrics}
-            | {"over": over(row.results), "note": "; ".join(notes_on(board, row))}
+            | {"over": over(row.results), "note": "; ".join(tags_of(board, row))}
         )
     scores = [metric.column for metric in shown]
     order = ["method", "data set", "track", "splits", "shots", *scores, "over", "note"]

@@ -1,13 +1,13 @@
 """Paired backbones: those of one network, which differ only in the classes of their pretraining."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from fpad_bench.metrics.intervals import Sample, estimate
+from fpad_bench.metrics.intervals import Estimate, Sample, estimate
 from fpad_bench.protocol.leakage import unlisted
 from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.grouping import grouped
@@ -52,6 +52,16 @@ def paired_table(study: Study) -> ReportTable:
         "chance in pretraining.",
         rows,
     )
+
+
+def full_leaks_and_controls(study: Study) -> Iterator[tuple[Seeds, Estimate]]:
+    """What each arm that saw all the novel classes, or none, gains over one that saw none."""
+    metric = study.metrics[0]
+    for arms in _families(study):
+        for first, second in combinations(arms, 2):
+            is_whole = len(first[0].seen) in (0, len(first[0].first.split.novel))
+            if is_whole and not second[0].seen and (row := _difference(first, second, [metric])):
+                yield first[0], row[metric.column]
 
 
 def _difference(first: Arm, second: Arm, metrics: Sequence[Metric]) -> dict[str, Any] | None:

@@ -4,33 +4,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from statistics import fmean
-from typing import NamedTuple
 
 from fpad_bench.report.boards.experiments import Experiment
 from fpad_bench.report.grouping import grouped
 from fpad_bench.report.leakage import by_overlap, figures, gains, paired
+from fpad_bench.report.leakage.own_studies import own_study_of
 from fpad_bench.report.leakage.split_gap import gap_table
 from fpad_bench.report.leakage.study import Study, is_repeat, metrics_of, studies_of
 from fpad_bench.report.sections import Exhibit, Section
 from fpad_bench.report.tables import percent
 from fpad_bench.report.words import shots_name
 
-
-class _About(NamedTuple):
-    name: str
-    text: str
-
-
-# By the name of the data set that the study's script makes.
-_OWN_STUDIES = {
-    "thumos14_halved": _About(
-        "THUMOS14: paired adapters",
-        "Small supervised adapters over THUMOS14's reference features were each pretrained on 8 "
-        "classes, of which 0 to 8 are novel. They learned from half of the training videos, and "
-        "the supports come from the other half. The reference features are embedded captions whose "
-        "own pretraining is unknown, so this measures only the leak that the adapters add.",
-    ),
-}
 _PAIRED = (
     "Backbones named NAME-seedN repeat one pretraining with several seeds. They are compared on "
     "the same episodes, by how many of the novel classes they saw."
@@ -40,7 +24,7 @@ _MOST_ROWS_SHOWN = 12
 
 def leakage_section(experiment: Experiment) -> Section:
     """The page shows it with the experiment's boards, unless it is empty."""
-    section = Section("Leakage")
+    section = Section("scores by overlap with pretraining")
     section.add(
         gap_table(experiment), partial(figures.split_gap, metrics_of(experiment)), show=True
     )
@@ -52,7 +36,7 @@ def leakage_section(experiment: Experiment) -> Section:
 
 def study_sections(experiments: Sequence[Experiment]) -> list[Section]:
     """Those in which some method ran the same episodes on two backbones, or that replace boards."""
-    every = map(_study_section, studies_of(experiments, whole=list(_OWN_STUDIES)))
+    every = map(_study_section, studies_of(experiments))
     sections = [section for section in every if section.exhibits]
     names = Counter(section.name for section in sections)
     for section in sections:
@@ -63,9 +47,9 @@ def study_sections(experiments: Sequence[Experiment]) -> list[Section]:
 
 def _study_section(study: Study) -> Section:
     conditions = study.experiments[0].conditions
-    about = _OWN_STUDIES.get(conditions.dataset)
+    about = own_study_of([run for one in study.experiments for run in one.runs])
     if about:
-        study = study._replace(title=f"{about.name}, {conditions.episodes_name}")
+        study = study._replace(title=f"{about.name} on {about.data}, {conditions.episodes_name}")
     replaces = [one for one in study.experiments if about or is_repeat(one)]
     kind = "paired backbones" if replaces else "backbones"
     section = Section(
@@ -74,7 +58,10 @@ def _study_section(study: Study) -> Section:
         name=about.name if about else f"{conditions.dataset_name}: {kind}",
         folder=f"{conditions.dataset}-backbones",
         replaces=replaces,
+        own_study=about,
     )
+    revisions = (text for one in study.experiments for text in one.earlier_revisions(one.entries))
+    section.text = [*section.text, *dict.fromkeys(revisions)]
     metrics, pairs = study.metrics, list(gains.pairs_of(study))
     section.add(
         paired.share_table(study), partial(figures.against_share_seen, metrics[0]), show=True

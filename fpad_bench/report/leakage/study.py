@@ -9,6 +9,7 @@ from fpad_bench.report.boards.entries import Entry
 from fpad_bench.report.boards.experiments import Experiment
 from fpad_bench.report.boards.metric import EPISODE, Metric
 from fpad_bench.report.grouping import grouped
+from fpad_bench.report.leakage.own_studies import own_study_of
 from fpad_bench.results.result import Features, Result
 
 _REPEAT = re.compile(r"[-_]seed\d+\b")
@@ -93,15 +94,16 @@ def network_of(features: Features | None) -> object:
     )
 
 
-def studies_of(experiments: Sequence[Experiment], whole: Sequence[str] = ()) -> list[Study]:
+def studies_of(experiments: Sequence[Experiment]) -> list[Study]:
     """Several arms of repeats of one network are a study, and so are all the other features.
 
-    The data sets in `whole` were made for one study, and are not parted.
+    Runs on a split that was made for one study are not parted.
     """
     sighted = [one for one in experiments if one.features]
     studies = []
     for conditions, alike in grouped(sighted, lambda one: one.conditions).items():
-        repeats = [one for one in alike if is_repeat(one) and conditions.dataset not in whole]
+        own = own_study_of([run for one in alike for run in one.runs])
+        repeats = [] if own and own.split_hash else list(filter(is_repeat, alike))
         for paired in grouped(repeats, lambda one: network_of(one.features)).values():
             if len(set(map(arm_of, paired))) > 1 and (features := paired[0].features):
                 studies.append(Study(conditions.describe(f"backbone: {features.backbone}"), paired))

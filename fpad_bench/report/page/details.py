@@ -1,18 +1,25 @@
 """What the page says about a board and about an entry, beyond their scores."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from fpad_bench.common.errors import examples
 from fpad_bench.report.boards.board import Board, Row
-from fpad_bench.report.grouping import by_split
+from fpad_bench.report.boards.entries import leakage_status
 from fpad_bench.report.page.commands import commands_for
+from fpad_bench.report.page.splits import list_title
 from fpad_bench.report.words import counted, without_folders
-from fpad_bench.results.published_splits import controlled_for
-from fpad_bench.results.result import MethodInfo, Result
+from fpad_bench.results.result import FRAMES, MethodInfo, Result
 
-_MOST_CLASSES_NAMED = 8
+
+class Grounds(NamedTuple):
+    """Why rows have their leakage status. `classes` are the novel ones, by what is known."""
+
+    status: str
+    reason: str
+    classes: tuple[tuple[str, str], ...]
 
 
 def entry_facts(row: Row) -> dict[str, str]:
@@ -24,7 +31,6 @@ def entry_facts(row: Row) -> dict[str, str]:
         "Name": "" if row.entry.label.startswith(method.name) else method.name,
         "Revision": f"{revision} (code {examples(hashes, 3)})" if hashes else revision,
         "Lacks": row.lacks,
-        "Leakage": leakage_reason(results),
         "Settings": ", ".join(f"{name}={value}" for name, value in method.settings.items()),
         "Run with": ", ".join(versions),
     }
@@ -32,32 +38,50 @@ def entry_facts(row: Row) -> dict[str, str]:
 
 
 def board_facts(board: Board) -> dict[str, str]:
-    row = next((row for row in board.rows if not row.entry.blind), board.rows[0])
-    splits = [own[0] for own in by_split(row.results)]
-    base, novel = (
-        " or ".join(map(str, sorted({len(getattr(one.split, side)) for one in splits})))
-        for side in ("base", "novel")
-    )
-    classes = f"{base} base and {novel} novel"
-    if control := controlled_for(splits[0]):
-        classes += f"; the novel ones were chosen not to overlap {control}"
     seeds = counted(len({key.seed for key in board.keys}), "seed")
     episodes = board.experiment.conditions.episodes_name
-    facts = {
-        "Episodes": f"{episodes}; {counted(len(board.splits), 'split')} × {seeds}",
-        "Classes": classes,
-    }
-    if features := board.experiment.features:
-        lineage = ", ".join(features.pretrained_on) or "nothing"
+    facts = {"Episodes": f"{episodes}; {counted(len(board.splits), 'split')} × {seeds}"}
+    if (features := board.experiment.features) and features != FRAMES:
+        lineage = ", ".join(map(list_title, features.pretrained_on)) or "nothing"
         facts["Features"] = f"{features.backbone}; pretraining: {lineage}"
+    training = (one.training for row in board.rows for one in row.results if one.training)
+    if left_out := sorted({name for one in training for name in one.left_out}):
+        facts["Not trained on"] = f"{', '.join(left_out)}, as they overlap novel classes"
     return {name: without_folders(text) for name, text in facts.items()}
 
 
-def leakage_reason(results: Sequence[Result]) -> str:
-    if seen := sorted({name for one in results for name in one.leakage.overlapping}):
-        return f"The pretraining classes overlap {examples(seen, _MOST_CLASSES_NAMED)}."
+def leakage_grounds(board: Board) -> dict[Grounds, list[str]]:
+    """The methods that have each status for the same reason. A variant goes with its method."""
+    found: dict[Grounds, list[str]] = {}
+    for row in sorted(board.rows, key=lambda row: row.variant):
+        if not row.entry.blind and not ((own := _grounds(row.results)) in found and row.variant):
+            found.setdefault(own, []).append(row.entry.label)
+    return found
+
+
+def _grounds(results: Sequence[Result]) -> Grounds:
+    seen = {name for one in results for name in one.leakage.overlapping}
+    judged = [
+        (name, one.leakage.relations.get(name)) for one in results for name in one.split.novel
+    ]
+    in_doubt = {name for name, relation in judged if not relation} - seen
     doubts = dict.fromkeys(doubt for one in results for doubt in one.leakage.doubts)
-    return f"It cannot be ruled out: {examples(doubts, 3).rstrip('.')}." if doubts else ""
+    if seen:
+        reason = "The pretraining classes include novel ones, which can lift these scores."
+    elif doubts:
+        reason = f"An overlap cannot be ruled out: {examples(doubts, 3).rstrip('.')}."
+    elif lineage := sorted({name for one in results for name in one.lineage}):
+        lists = ", ".join(map(list_title, lineage))
+        reason = f"Each novel class was reviewed against {lists}, and none overlaps."
+    else:
+        reason = "Nothing was pretrained."
+    kinds = {
+        "Seen in pretraining": seen,
+        "May have been seen": in_doubt,
+        "Not seen": {name for name, _ in judged} - seen - in_doubt,
+    }
+    classes = tuple((kind, ", ".join(sorted(own))) for kind, own in kinds.items() if own)
+    return Grounds(leakage_status(results), without_folders(reason), classes)
 
 
 def blind_commands(board: Board) -> list[str]:

@@ -1,56 +1,59 @@
-"""Links from the page to result and split files, which keep working when the report is moved."""
+"""Links from the page to result and split files. The report holds copies, to stand alone."""
 
-import os
 from collections.abc import Collection
 from pathlib import Path
 from urllib.parse import quote
 
 from fpad_bench.common.files import json_text, read_bytes
+from fpad_bench.common.locations import bundled
+from fpad_bench.protocol.benchmarks import BENCHMARKS
 from fpad_bench.report.words import slug
 from fpad_bench.results.published_splits import published_file
-from fpad_bench.results.result import Result, Run, result_path
-from fpad_bench.splits.split import published_folder
+from fpad_bench.results.result import Result, Run
 
 COPIES = "files"
 
 
 class Links:
-    """`copies` gathers the files that the report must hold for the links given so far.
+    """`copies` gathers the files that the report must hold for the links given so far."""
 
-    The project's own report lies in `reports/`, beside the schema. It links to files in place.
-    """
-
-    def __init__(self, out: Path, published: Collection[Path]) -> None:
+    def __init__(self, published: Collection[Path]) -> None:
         self.copies: dict[str, bytes] = {}
-        self._out, self._published = out.resolve(), published
-        self._in_project = (self._out.parent / "result.schema.json").is_file()
+        self._published = published
 
     def result(self, run: Run) -> str:
-        result, path = run.result, run.path.resolve()
-        if self._in_project and path.is_relative_to(self._out.parent):
-            return self._in_place(path)
-        folder = Path(COPIES, "published" if run.path in self._published else "results")
-        names = result.dataset, result.split.name, result.method.name
-        spec = result.episodes
-        name = result_path(folder, *names, spec.shots, spec.seed, result.id).as_posix()
-        if name not in self.copies:
-            self.copies[name] = read_bytes(path)
-        return quote(name)
+        """Empty for a result that is not copied. A search for published results finds no copy."""
+        if self.in_repository(run):
+            return ""
+        result, spec = run.result, run.result.episodes
+        owner = "published" if run.path in self._published else "results"
+        folder = f"{COPIES}/{owner}/{slug(result.dataset)}/{slug(result.split.name)}"
+        stem = f"{slug(result.method.name)}-seed{spec.seed}-{spec.shots}shot-{slug(result.id[:12])}"
+        return self._copy(f"{folder}/{stem}.json", run.path)
+
+    def in_repository(self, run: Run) -> str:
+        """Where a result is, if it is not copied.
+
+        The published ones come with the code, and copies of all would triple a report's size. So
+        only those behind the ranks of the main benchmark are copied.
+        """
+        result, home = run.result, bundled("reports")
+        is_main = result.benchmark == next(iter(BENCHMARKS.values()))
+        is_published = run.path in self._published and run.path.is_relative_to(home)
+        if not is_published or (is_main and not result.method.varied_settings):
+            return ""
+        return run.path.relative_to(home.parent).as_posix()
 
     def split(self, result: Result) -> str:
         """Of a user's split, a result has the two lists of classes."""
         split, folder = result.split, f"{COPIES}/splits/{slug(result.dataset)}"
-        if not (file := published_file(result)):
-            name = f"{folder}/{slug(split.name)}-{slug(split.hash[:12])}-classes.json"
-            return self._copy(name, json_text(split).encode())
-        own = self._out.parent.parent / "splits" / file.relative_to(published_folder().parent)
-        if self._in_project and own.is_file():
-            return self._in_place(own)
-        return self._copy(f"{folder}/{file.name}", read_bytes(file))
-
-    def _copy(self, name: str, content: bytes) -> str:
-        self.copies[name] = content
+        if file := published_file(result):
+            return self._copy(f"{folder}/{file.name}", file)
+        name = f"{folder}/{slug(split.name)}-{slug(split.hash[:12])}-classes.json"
+        self.copies[name] = json_text(split).encode()
         return quote(name)
 
-    def _in_place(self, path: Path) -> str:
-        return quote(Path(os.path.relpath(path, self._out)).as_posix())
+    def _copy(self, name: str, path: Path) -> str:
+        if name not in self.copies:
+            self.copies[name] = read_bytes(path)
+        return quote(name)

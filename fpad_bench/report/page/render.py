@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 import jinja2
 from PIL import Image
 
+from fpad_bench.common import project
 from fpad_bench.metrics.intervals import Estimate
 from fpad_bench.metrics.kinds import METRICS
 from fpad_bench.protocol.benchmarks import BENCHMARKS
@@ -19,18 +20,13 @@ from fpad_bench.protocol.tracks import TRACKS
 from fpad_bench.report import tables
 from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.boards.reported import REPORTED
-from fpad_bench.report.boards.tables import (
-    LIKE_LEADER,
-    MINUS_LEADER,
-    ON_SHARED_RUNS,
-    explained,
-    notes_on,
-)
+from fpad_bench.report.boards.tables import DIFFERENCE, SIGNIFICANT, own_notes_on, tags_of
 from fpad_bench.report.canvas import PNG_DPI
 from fpad_bench.report.contents import Contents, View
 from fpad_bench.report.page import details
 from fpad_bench.report.page.commands import commands_for, needs_of
 from fpad_bench.report.page.links import Links
+from fpad_bench.report.page.splits import split_glossary, split_meaning
 from fpad_bench.report.sections import Exhibit, Section
 from fpad_bench.report.table_formats import WRITERS
 from fpad_bench.report.tables import Marked, ReportTable, Score
@@ -69,8 +65,18 @@ def page(contents: Contents, links: Links, figures: Mapping[str, bytes]) -> byte
     templates.tests["owned"] = owns
     helpers: list[Any] = [tables.shown, tables.percent, tables.uncertainty, size]
     helpers += [details.entry_facts, details.board_facts, details.blind_commands, commands_for]
-    helpers += [notes_on, columns_of, sort_value, address_of, heading_of, header_lines, owns]
-    helpers += [key_of, needs_of, study_runs, explained]
+    helpers += [
+        own_notes_on,
+        tags_of,
+        columns_of,
+        sort_value,
+        address_of,
+        heading_of,
+        header_lines,
+        owns,
+    ]
+    helpers += [key_of, needs_of, study_runs, details.leakage_grounds, split_meaning]
+    helpers += [links.in_repository]
     templates.filters |= {helper.__name__: helper for helper in helpers}
     templates.globals |= {
         "links": links,
@@ -79,18 +85,34 @@ def page(contents: Contents, links: Links, figures: Mapping[str, bytes]) -> byte
         "benchmarks": BENCHMARKS,
         "formats": list(WRITERS),
         "reported": [one.table.name for one in REPORTED],
-        "MINUS_LEADER": MINUS_LEADER,
-        "LIKE_LEADER": LIKE_LEADER,
-        "ON_SHARED_RUNS": ON_SHARED_RUNS,
+        "repository": project.REPOSITORY,
+        "DIFFERENCE": DIFFERENCE,
+        "SIGNIFICANT": SIGNIFICANT,
     }
-    return templates.get_template("page.html").render(contents=contents).encode()
+    members = (one for exhibit in contents.exhibits for one in exhibit.members)
+    glossary = split_glossary(list(dict.fromkeys(board for board, _ in members)))
+    html = templates.get_template("page.html").render(
+        contents=contents, glossary=glossary, addresses=benchmark_addresses(contents)
+    )
+    return html.encode()
+
+
+def benchmark_addresses(contents: Contents) -> dict[str, str]:
+    """The first board of each benchmark that the page has on the published features."""
+    found: dict[str, str] = {}
+    for view in contents.views:
+        if not (view.board and (benchmark := view.board.benchmark)):
+            continue
+        if benchmark.features in (None, view.board.experiment.features_name):
+            found.setdefault(benchmark.name, address_of(view))
+    return found
 
 
 def columns_of(exhibit: Exhibit, view: View) -> list[Column]:
     """Those with values. A table of entries shows its notes and tests within other columns."""
     rows, experiment = exhibit.table.rows, view.experiment
-    headings, _ = exhibit.table._replace(wide=()).grid()
-    apart = ("rank", "note", LIKE_LEADER) if exhibit.members else ()
+    names = dict.fromkeys(name for row in rows for name in row)
+    apart = ("rank", "note", SIGNIFICANT) if exhibit.members else ()
     metrics: dict[str, Metric] = {}
     for board, _ in exhibit.members:
         metrics |= {m.column: m for m in (board.experiment.ranking, *board.experiment.all_metrics)}
@@ -98,14 +120,14 @@ def columns_of(exhibit: Exhibit, view: View) -> list[Column]:
     return [
         Column(
             name,
-            metrics[name].heading if name in metrics else name,
+            metrics[name].heading if name in metrics else tables.HEADINGS.get(name, name),
             tables.is_numeric(row.get(name) for row in rows),
             metrics[name] not in leading
             if name in metrics
             else bool(view.board and name == "over"),
         )
-        for (name,) in headings
-        if name not in apart
+        for name in names
+        if name not in apart and any(tables.shown(row.get(name)) for row in rows)
     ]
 
 

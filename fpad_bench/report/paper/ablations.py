@@ -14,7 +14,7 @@ from fpad_bench.report.tables import ReportTable, Rows
 from fpad_bench.report.words import slug, splits_name, without_folders
 
 _PAPERS_ABLATIONS = {"adaptation_weight": "figure3_", "proposal_threshold": "figure4_"}
-_COLUMNS = ("method", "splits", "shots", "minus full", "significant", "over")
+_COLUMNS = ("method", "splits", "shots", "difference from full", "significant", "over")
 
 
 def variants_table(experiment: Experiment) -> ReportTable:
@@ -59,7 +59,7 @@ def _variant_rows(
                 {"method": full.label if behind else f"{full.label} (full)", **place}
                 | {_heading(name): _cell(row.entry.method.settings.get(name)) for name in names}
                 | {one.column: one.spread(row.results) for one in experiment.metrics}
-                | {"minus full": behind, "over": over(row.results)}
+                | {"difference from full": behind, "over": over(row.results)}
                 | {"significant": behind and ("yes" if behind.significant else "no")}
             )
 

@@ -84,6 +84,8 @@ def _main_table(boards: Sequence[Board], name: str, metrics: Sequence[Metric]) -
         f"{_SD} over {spread}." if spread else "",
         "The best is in bold." if any(one.bold for one in scores) else "",
         _leakage(boards, entries),
+        _reproductions(entries),
+        *experiment.earlier_revisions(entries),
         _tested(boards[0], metrics),
         *(words for sign, words in _SIGNS.items() if any(sign in one.sign for one in scores)),
     ]
@@ -94,6 +96,11 @@ def _main_table(boards: Sequence[Board], name: str, metrics: Sequence[Metric]) -
         rows,
         [{first: entry.label} | row for entry, row in wide.items()],
     )
+
+
+def _reproductions(entries: Sequence[Entry]) -> str:
+    names = ", ".join(entry.label for entry in entries if entry.method.reproduction)
+    return f"A reproduction, and not the paper's own figure: {names}." if names else ""
 
 
 def _tested(board: Board, metrics: Sequence[Metric]) -> str:
