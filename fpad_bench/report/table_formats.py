@@ -18,7 +18,7 @@ _DECIMALS = 8
 _ROWS_A_PAGE = 45
 _MOST_COLUMNS_AT_HALF_WIDTH = 4
 # In a compact table, the letters on a line of a heading and of a text.
-_HEADING_WIDTH, _TEXT_WIDTH = 11, 26
+_HEADING_WIDTH, _TEXT_WIDTH = 10, 26
 _UNITS = re.compile(r"\bin (?:%|points\b)")
 _LATEX = str.maketrans(
     {

@@ -8,6 +8,7 @@ import subprocess
 import tomllib
 
 import pytest
+from msgspec.structs import replace
 
 from fpad_bench import make_report
 from fpad_bench.common import project
@@ -23,7 +24,7 @@ from fpad_bench.report.paper.selection import Selection
 from fpad_bench.report.table_formats import as_latex, as_markdown
 from fpad_bench.report.tables import percent
 from fpad_bench.results.files import published_runs
-from fpad_bench.results.result import TrainingInfo, load_result
+from fpad_bench.results.result import FRAMES, TrainingInfo, load_result
 from fpad_bench.results.retrieval import load_leakage, published_folder
 
 BOARD = "leaderboard_1shot_randomSplit1"
@@ -187,6 +188,13 @@ def test_of_published_results_only_the_main_benchmark_s_are_copied(no_drawing, t
     assert copies == {"thumos14"}
     assert named
     assert all((bundled("reports").parent / name).is_file() for name in named)
+
+
+def test_a_served_model_needs_the_videos_and_no_code(made):
+    (run,) = made("vlm:qwen", seeds=[0], method={"address": "vlm"})
+    result = replace(run.result, features=FRAMES)
+    assert needs_of([result]) == ["the videos"]
+    assert ", video frames, " in contents([run._replace(result=result)]).views[0].experiment.title
 
 
 def test_a_transfer_board_names_what_was_left_out(publish, tmp_path):

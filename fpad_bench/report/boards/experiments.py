@@ -11,7 +11,7 @@ from fpad_bench.report.boards.entries import Entry, entries_of, is_blind
 from fpad_bench.report.boards.metric import Metric
 from fpad_bench.report.grouping import grouped
 from fpad_bench.results.conditions import AVERAGES, Conditions, Facts, contradictions
-from fpad_bench.results.result import Features, Result, Run
+from fpad_bench.results.result import FRAMES, Features, Result, Run
 
 
 @dataclass(eq=False)
@@ -39,9 +39,15 @@ class Experiment:
         return (self.features.name if self.features else "none") + self.suffix
 
     @property
+    def input_name(self) -> str:
+        """What its methods saw."""
+        if not self.features:
+            return f"no features{self.suffix}"
+        return f"{self.features_name} features" if self.features != FRAMES else self.features_name
+
+    @property
     def title(self) -> str:
-        used = f"{self.features_name} features" if self.features else f"no features{self.suffix}"
-        return self.conditions.describe(used)
+        return self.conditions.describe(self.input_name)
 
     @cached_property
     def on_split(self) -> dict[str, Result]:

@@ -59,8 +59,8 @@ def needs_of(results: Sequence[Result], is_published: bool = False) -> list[str]
     first, needs = results[0], []
     if first.origin != "harness":
         needs.append("the method's predictions")
-    elif ":" in first.method.name:
-        needs.append(f"the code of {first.method.name}")
+    elif ":" in (address := first.method.address or first.method.name):
+        needs.append(f"the code of {address}")
     for dataset in filter(None, (first.dataset, first.trained_on)):
         if dataset != "toy" and not (dataset in CARDS and CARDS[dataset].ships):
             needs.append(f"the data set {dataset}")

@@ -17,7 +17,8 @@ def split_meaning(board: Board) -> str:
         for side in ("base", "novel")
     )
     count = f"{len(splits)} splits, each" if splits[1:] else "one split,"
-    sizes = f"{count} with {base} base classes to train on and {novel} novel classes to test on."
+    use = "" if board.experiment.conditions.trained_on else " to train on"
+    sizes = f"{count} with {base} base classes{use} and {novel} novel classes to test on."
     return f"{sizes} {_origin(splits)}".strip()
 
 
