@@ -7,7 +7,7 @@ from fpad_bench.common.locations import cache_root
 
 
 class UserError(Exception):
-    """A mistake that the user can mend. The message names the file, the place and the mend."""
+    """Bad input. The message names the file and the place, and says how to correct it."""
 
 
 def explained(error: Exception) -> str:

@@ -91,9 +91,9 @@ class Method:
     test_settings: ClassVar[tuple[str, ...]] = ()
     #: Settings that change no answer, such as a server's address. No file or message holds them.
     private_settings: ClassVar[tuple[str, ...]] = ()
-    #: Settings that the name from `declare` stands for. A board takes them for no change to it.
+    #: Settings that are part of the name from `declare`. A board does not count them as changed.
     naming_settings: ClassVar[tuple[str, ...]] = ()
-    #: What clips may hold for this method: "features", "video", or neither.
+    #: What clips may hold for this method: "features", "video", both or neither.
     inputs: ClassVar[tuple[str, ...]] = ("features",)
     #: Whether it gets `class_names` on every track.
     uses_text: ClassVar[bool] = False

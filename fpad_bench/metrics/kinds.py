@@ -41,7 +41,7 @@ class MetricKind(Struct, frozen=True, kw_only=True):
 
 POOLED = MetricKind(
     name="pooled",
-    meaning="ranks a class's detections over all episodes, so naming an absent class costs",
+    meaning="ranks all episodes' detections together, so naming an absent class is an error",
     per_class="fpad_bench.metrics.episodes:MatchedEpisodes.pooled_ap",
     replicates="fpad_bench.metrics.bootstrap:pooled_replicates",
 )

@@ -49,7 +49,7 @@ def heading_lines(result: Document) -> list[str]:
     if (training := result.training) and (lost := sum(training.lost.values())):
         worst = sorted(training.lost, key=training.lost.__getitem__, reverse=True)
         lines.append(
-            f"Training: {lost:,} of {lost + training.instances:,} base instances were lost with "
+            f"Training: {lost:,} of {lost + training.instances:,} base instances were cut out with "
             f"the time of other classes ({examples((f'{n} {training.lost[n]}' for n in worst), 3)})"
         )
     if result.usage:

@@ -59,10 +59,10 @@ def run(
     Args:
         model: A method's name, `package.module:Class`, or a subclass of `Method`.
         dataset: "thumos14", "toy", or a folder's name in the data root.
-        track: "five-way", "one-way" or "zero-shot". It gives the defaults that are None here.
+        track: A track's name, such as "zero-shot". It decides the options that are left as None.
         split: A split's name or file.
         shots: Support clips of each class.
-        seed: Drives the episodes and the training.
+        seed: Decides the episodes and the training.
         ways: Classes in an episode.
         episodes: How many episodes have a query that holds one of their classes.
         negatives: How many further episodes have a query that holds none.

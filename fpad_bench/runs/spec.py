@@ -30,14 +30,18 @@ class EpisodeChoice:
     track: str = _option(
         str, f"{', '.join(TRACKS.built_in)} (default: {FIVE_WAY.name})", FIVE_WAY.name
     )
-    split: str | Path | None = _option(str, "a name, file or family (default: the first)")
+    split: str | Path | None = _option(
+        str, "a split or a family, by name or path (default: the first)"
+    )
     ways: int | None = _option(int, "classes in an episode (default: the track's)")
     episodes: int | None = _option(int, "how many episodes (default: the track's)")
     negatives: int | None = _option(int, "further episodes, whose query holds none of the classes")
-    seed: int = _option(int, "drives the episodes and the training (default: 0)", 0)
-    shots: int | None = _option(int, "support clips of each class (default: 1)")
-    queries: Queries = _option(Queries, "training gives development episodes, for tuning", "test")
-    features: str | Path | None = _option(str, "a name or a path (default: the only features)")
+    seed: int = _option(int, "decides the episodes and the training (default: 0)", 0)
+    shots: int | None = _option(int, "example clips of each class (default: 1)")
+    queries: Queries = _option(Queries, "give `training` to tune without the test videos", "test")
+    features: str | Path | None = _option(
+        str, "their name or path; needed if there are several sets"
+    )
     data: str | Path | None = None
 
     def __post_init__(self) -> None:
