@@ -8,7 +8,7 @@ from fpad_bench.common.errors import UserError
 from fpad_bench.methods.configs import settings_for
 from fpad_bench.methods.dense.calibration import BaseEpisodes
 from fpad_bench.methods.dense.method import Dense
-from fpad_bench.methods.dense.supports import BaseSupports
+from fpad_bench.methods.dense.supports import BaseSupports, look_of
 from fpad_bench.methods.method import Setup
 from fpad_bench.metrics.segments import tiou
 from fpad_bench.protocol.views import Clip, Rows, Task, TrainingSet, TrainingVideo
@@ -86,6 +86,17 @@ def test_it_finds_a_short_instance_inside_a_long_one_and_the_long_one_too():
     rows = method.detect(Task(method.encode_query(query.clip), supports))
     for slot, segments in enumerate(np.split(query.segments, 2)):
         assert_finds(rows[rows[:, 2] == slot], query._replace(segments=segments), slot, 0.5)
+
+    # The networks themselves must tell it from the decoy, before any scoring by likeness.
+    def ranks_it_first(look):
+        with method.testing():
+            start, end, score, *_ = method.read_query(query.clip).proposals(np.log(1.6), look)
+        is_inner = tiou(start[:, None], end[:, None], *query.segments[3:].T).max(axis=1) > 0.5
+        return is_inner[np.argsort(-score)[:3]].all()
+
+    decoy = method.encode_support(nested(RIVAL, 10, 51).clip.cut(*example.segments[3]))
+    assert ranks_it_first(look_of(supports[1], method.settings))
+    assert not ranks_it_first(look_of([decoy], method.settings))
 
 
 def test_a_class_that_the_query_hardly_holds_is_not_searched_for(method, monkeypatch):
