@@ -8,10 +8,13 @@ from fpad_bench.methods.configs import Lengths, Positive, Share, Weight
 from fpad_bench.methods.method import Method, MethodSettings
 from fpad_bench.methods.parts.prototypes import Prototype, class_means, unit
 from fpad_bench.methods.parts.suppression import detections
+from fpad_bench.metrics.episodes import MOST_DETECTIONS
 from fpad_bench.metrics.segments import Floats
 from fpad_bench.protocol.views import Clip, Features, Task
 
-_CANDIDATES = 3000
+# With many class names, the few-shot tracks' cap would leave a class only a few detections.
+_DETECTIONS_PER_CLASS = 40
+_CANDIDATES_PER_DETECTION = 10
 # So many values stay in the processor's cache between the steps that work on them.
 _VALUES_AT_ONCE = 65_536
 
@@ -35,7 +38,7 @@ class SlidingWindow(Method):
 
     zero_shot = True
     pretrained_on = ()
-    revision = 1
+    revision = 2
     description = "Windows at several scales, scored by their cosine to the class. No training."
     citation = "This benchmark; see CITATION.cff"
     reproduction = False
@@ -69,9 +72,11 @@ class SlidingWindow(Method):
             cosines.update(zip(kinds.tolist(), rows, strict=True))
         score = np.concatenate([cosines[one] for one in range(widths.size)])
         score -= settings.scale_penalty * np.log(scales[scale]) ** 2
-        best = np.argsort(-score, kind="stable")[:_CANDIDATES]
+        by_name = len(classes) if task.class_vectors is not None else 0
+        most = max(MOST_DETECTIONS, _DETECTIONS_PER_CLASS * by_name)
+        best = np.argsort(-score, kind="stable")[: _CANDIDATES_PER_DETECTION * most]
         segments = query.edges[np.column_stack([first[best], last[best]])]
-        return detections(segments, label[best], score[best], settings.nms)
+        return detections(segments, label[best], score[best], settings.nms, most)
 
     def _classes(self, task: Task) -> tuple[Features, Floats]:
         """Each class's unit direction, and its typical length."""

@@ -67,3 +67,12 @@ def test_without_supports_blind_offers_every_class_the_usual_place_of_an_instanc
     rows = method.detect(Task(Clip(200), [[], []], class_vectors=np.eye(2)))
     expected = [[20, 40, 0, 0.75], [120, 180, 0, 0.25], [20, 40, 1, 0.75], [120, 180, 1, 0.25]]
     assert rows == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize(("classes", "rows"), [(5, 300), (20, 800)])
+def test_windows_by_name_get_room_for_each_class(classes, rows):
+    rng = np.random.default_rng(0)
+    values, names = (rng.normal(size=(count, 8)).astype(np.float32) for count in (2000, classes))
+    method = SlidingWindow(settings_for(SlidingWindow, "", {}), Setup())
+    query = method.encode_query(Clip(2000, lambda: Rows(values, 0.5, 1)))
+    assert len(method.detect(Task(query, [[]] * classes, class_vectors=names))) == rows

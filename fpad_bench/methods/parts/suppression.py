@@ -41,14 +41,16 @@ def suppress(segments: NDArray, score: NDArray, threshold: float, most: int) -> 
 
 
 def suppress_by_label(
-    segments: NDArray, label: NDArray, score: NDArray, threshold: float
+    segments: NDArray, label: NDArray, score: NDArray, threshold: float, most: int = MOST_DETECTIONS
 ) -> Indices:
     """The rows that can count in an episode, after NMS within each label."""
     apart = segments + (label * (2 * float(np.abs(segments).max(initial=0)) + 1))[:, None]
-    return suppress(apart, score, threshold, MOST_DETECTIONS)
+    return suppress(apart, score, threshold, most)
 
 
-def detections(segments: NDArray, label: NDArray, score: NDArray, threshold: float) -> Floats:
+def detections(
+    segments: NDArray, label: NDArray, score: NDArray, threshold: float, most: int = MOST_DETECTIONS
+) -> Floats:
     """Those rows, as (start, end, label, score)."""
-    kept = suppress_by_label(segments, label, score, threshold)
+    kept = suppress_by_label(segments, label, score, threshold, most)
     return np.column_stack([segments[kept], label[kept], score[kept]])
