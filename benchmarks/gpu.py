@@ -226,9 +226,9 @@ def extraction(bench: Bench) -> None:
 
 def testing(bench: Bench) -> None:
     job = bench.job()
-    episodes, method = job.benchmark.episodes, FPAD(job.settings, bench.setup)
+    episodes, method = job.workload.episodes, FPAD(job.settings, bench.setup)
     frames = len(set(episodes.queries)) * bench.scale.seconds * FPS
-    seconds = bench.seconds(Tester(method, episodes, job.benchmark.inputs.source).predict)
+    seconds = bench.seconds(Tester(method, episodes, job.workload.inputs.source).predict)
     print(f"{frames / seconds:,.0f} query frames a second, with all episodes (target 20,000)")
 
 
@@ -254,7 +254,7 @@ def repeating(bench: Bench) -> None:
     for _ in range(2):
         method = FPAD(job.settings, bench.setup)
         method.train(training_set(job))
-        tester = Tester(method, job.benchmark.episodes, job.benchmark.inputs.source)
+        tester = Tester(method, job.workload.episodes, job.workload.inputs.source)
         outcomes.append([*method.state().values(), tester.from_scratch(0)])
     print("two runs give equal weights and detections:", all(map(np.array_equal, *outcomes)))
 

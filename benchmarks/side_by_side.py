@@ -50,7 +50,7 @@ def detections(work: Path) -> None:
 
 
 def tester_of(job: Job) -> Tester:
-    return Tester(trained_method(job)[0], job.benchmark.episodes, job.benchmark.inputs.source)
+    return Tester(trained_method(job)[0], job.workload.episodes, job.workload.inputs.source)
 
 
 def compare_scoring(title: str, record: Record) -> float:
@@ -81,7 +81,7 @@ def resample(record: Record) -> None:
 
 def activitynet(work: Path) -> None:
     job = prepare(RunSpec(model="blind", dataset="activitynet13", shots=5))
-    data, novel, episodes = job.benchmark.dataset, job.benchmark.split.novel, job.benchmark.episodes
+    data, novel, episodes = job.workload.dataset, job.workload.split.novel, job.workload.episodes
     record = Record.of(episodes, tester_of(job).predict())
     once = compare_scoring("ActivityNet 1.3 episodes of `blind`", record)
     ours, _ = timed(lambda: draw_episodes(novel, data.test, data.training, episodes.spec).hashes, 3)

@@ -14,12 +14,12 @@ from fpad_bench.protocol.benchmarks import Benchmark, find_benchmark
 from fpad_bench.report.boards.standings import Standings, standings
 from fpad_bench.results.checks import refuse_faulty
 from fpad_bench.results.result import Result, Run, load_result
-from fpad_bench.runs.benchmark import Opened
 from fpad_bench.runs.budget import Budget
 from fpad_bench.runs.estimate import RunEstimate, estimate
 from fpad_bench.runs.job import Job, prepare
 from fpad_bench.runs.run import execute
 from fpad_bench.runs.spec import RunSpec
+from fpad_bench.runs.workload import Opened
 from fpad_bench.splits.split import Split
 from fpad_bench.sweeps.benchmark_runs import runs_of
 from fpad_bench.sweeps.sweep import sweep
@@ -106,7 +106,7 @@ def _planned(benchmark: Benchmark, specs: Sequence[RunSpec], out: Path, retrain:
     planned = []
     for spec in specs:
         job = prepare(spec, opened)
-        _refuse_other_split(benchmark, job.benchmark.split)
+        _refuse_other_split(benchmark, job.workload.split)
         planned.append((job, None if retrain else current_result(job, out)))
     if not (retrain or job.may_reuse_result):
         note(

@@ -11,9 +11,9 @@ from fpad_bench.common.files import read_bytes, write_json
 from fpad_bench.common.hashing import key, mix
 from fpad_bench.common.locations import data_root, named_root
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION, Episodes, EpisodeSpec
-from fpad_bench.runs.benchmark import Benchmark, open_benchmark
 from fpad_bench.runs.inputs import InputChoice
 from fpad_bench.runs.spec import EpisodeChoice, Queries
+from fpad_bench.runs.workload import Workload, open_workload
 
 FORMAT = "fpad_bench/episodes"
 FORMAT_VERSION = 3
@@ -104,15 +104,15 @@ def write_chosen(choice: EpisodeChoice, out: Path) -> EpisodeFile:
     out = out.expanduser()
     if out.is_file() and out.stat().st_size and f'"{FORMAT}"'.encode() not in read_bytes(out):
         raise UserError(f"{out}: exists, and is not an episode file. Give another name.")
-    benchmark = open_benchmark(choice, InputChoice((), choice.features))
-    benchmark.note_missing()
-    is_shipped = benchmark.dataset.shipped and not named_root(choice.data)
+    workload = open_workload(choice, InputChoice((), choice.features))
+    workload.note_missing()
+    is_shipped = workload.dataset.shipped and not named_root(choice.data)
     origin = Origin(
         data=None if is_shipped else str(data_root(choice.data).resolve()),
         split=_from_anywhere(choice.splits[0]),
         features=_from_anywhere(choice.features) if choice.features else None,
     )
-    document = describe(benchmark, origin)
+    document = describe(workload, origin)
     write_json(out, document)
     return document
 
@@ -132,9 +132,9 @@ def episode_ids(episodes: Episodes, version: int = FORMAT_VERSION) -> list[str]:
     return [f"ep_{one:016x}" for one in mix(key("episode id", fingerprint), numbers).tolist()]
 
 
-def describe(benchmark: Benchmark, origin: Origin, version: int = FORMAT_VERSION) -> EpisodeFile:
-    episodes, ids = benchmark.episodes, episode_ids(benchmark.episodes, version)
-    label_of = {name: label for label, name in enumerate(benchmark.split.base)}
+def describe(workload: Workload, origin: Origin, version: int = FORMAT_VERSION) -> EpisodeFile:
+    episodes, ids = workload.episodes, episode_ids(workload.episodes, version)
+    label_of = {name: label for label, name in enumerate(workload.split.base)}
     training = [
         TrainingPiece(
             piece.video,
@@ -142,7 +142,7 @@ def describe(benchmark: Benchmark, origin: Origin, version: int = FORMAT_VERSION
             piece.end if piece.end < math.inf else None,
             [BaseInstance(start, end, label_of[name]) for start, end, name in piece.instances],
         )
-        for piece in benchmark.pieces
+        for piece in workload.pieces
     ]
     spans = [Span(*clip) for clip in episodes.clips]
     listed = [
@@ -154,14 +154,14 @@ def describe(benchmark: Benchmark, origin: Origin, version: int = FORMAT_VERSION
     return EpisodeFile(
         format_version=version,
         protocol_version=PROTOCOL_VERSION,
-        dataset=benchmark.dataset.name,
-        synthetic=benchmark.dataset.card.synthetic,
-        split_hash=benchmark.split.hash,
+        dataset=workload.dataset.name,
+        synthetic=workload.dataset.card.synthetic,
+        split_hash=workload.split.hash,
         spec=episodes.spec,
         fingerprint=episodes.fingerprint,
         origin=origin,
-        classes=episodes.classes if benchmark.track.is_zero_shot else None,
-        base_classes=benchmark.split.base if benchmark.track.is_zero_shot else None,
+        classes=episodes.classes if workload.track.is_zero_shot else None,
+        base_classes=workload.split.base if workload.track.is_zero_shot else None,
         training=training,
         episodes=listed if version < 3 else sorted(listed, key=lambda episode: episode.id),
     )

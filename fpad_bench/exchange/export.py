@@ -21,9 +21,9 @@ from fpad_bench.protocol.holding_out import held_out_videos
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.protocol.training_set import development_queries, training_videos
 from fpad_bench.protocol.views import Clip
-from fpad_bench.runs.benchmark import Benchmark, open_benchmark
 from fpad_bench.runs.inputs import InputChoice
 from fpad_bench.runs.spec import EpisodeChoice, Queries
+from fpad_bench.runs.workload import Workload, open_workload
 
 FORMAT = "fpad_bench/export"
 FORMAT_VERSION = 1
@@ -95,26 +95,26 @@ def export_split(
     # With supports, no episode is exported, so any split must do.
     fewest = {} if is_by_name else {"ways": 1, "episodes": 1, "negatives": 0}
     wanted = InputChoice(("features",), features)
-    benchmark = open_benchmark(EpisodeChoice.from_arguments(vars(choice) | fewest), wanted)
-    _check_folder(out, benchmark)
-    benchmark.note_missing()
+    workload = open_workload(EpisodeChoice.from_arguments(vars(choice) | fewest), wanted)
+    _check_folder(out, workload)
+    workload.note_missing()
 
-    found = open_features(benchmark.dataset, features)
+    found = open_features(workload.dataset, features)
     frames = _frames(found.card)
-    items = [*_training_items(benchmark, frames, class_agnostic, validation)]
-    items += _test_items(benchmark)
+    items = [*_training_items(workload, frames, class_agnostic, validation)]
+    items += _test_items(workload)
     # ActionFormer counts the classes that occur, and the cuts can empty one.
     classes = sorted({label for item in items for *_, label in item.instances})
     if not classes:
-        raise UserError(f"No base instance of split {benchmark.split.name} is left to train on.")
-    if not class_agnostic and (emptied := sorted({*benchmark.split.base} - {*classes})):
+        raise UserError(f"No base instance of split {workload.split.name} is left to train on.")
+    if not class_agnostic and (emptied := sorted({*workload.split.base} - {*classes})):
         note(f"No instance of {examples(emptied)} is left, so classes.txt leaves that out.")
     subsets = Counter(item.subset for item in items)
     export = Export(
-        dataset=benchmark.dataset.name,
-        synthetic=benchmark.dataset.card.synthetic,
-        split=benchmark.split.name,
-        split_hash=benchmark.split.hash,
+        dataset=workload.dataset.name,
+        synthetic=workload.dataset.card.synthetic,
+        split=workload.split.name,
+        split_hash=workload.split.hash,
         features=found.name,
         classes=classes,
         subsets=dict(sorted(subsets.items())),
@@ -142,7 +142,7 @@ def export_split(
     _write_lines(out / "classes.txt", classes)
     if is_by_name:
         write_chosen(choice, out / "episodes.json")
-        _write_lines(out / "test_classes.txt", benchmark.episodes.classes)
+        _write_lines(out / "test_classes.txt", workload.episodes.classes)
     label_ids = {name: number for number, name in enumerate(classes)}
     database = {item.name: _entry(item, frames, label_ids) for item in items}
     header = {"format": f"{FORMAT}/annotations", "format_version": FORMAT_VERSION}
@@ -150,10 +150,10 @@ def export_split(
     return export
 
 
-def _check_folder(out: Path, benchmark: Benchmark) -> None:
+def _check_folder(out: Path, workload: Workload) -> None:
     if (out / "export.json").is_file():
         earlier = read_document(out / "export.json", Export, FORMAT, FORMAT_VERSION)
-        if (earlier.dataset, earlier.split_hash) != (benchmark.dataset.name, benchmark.split.hash):
+        if (earlier.dataset, earlier.split_hash) != (workload.dataset.name, workload.split.hash):
             raise UserError(
                 f"{out}: holds an export of {earlier.dataset}'s split {earlier.split}. "
                 "Give each split a folder of its own."
@@ -164,15 +164,15 @@ def _check_folder(out: Path, benchmark: Benchmark) -> None:
 
 
 def _training_items(
-    benchmark: Benchmark, frames: _Frames, class_agnostic: bool, share: float
+    workload: Workload, frames: _Frames, class_agnostic: bool, share: float
 ) -> Iterator[_Item]:
-    base, labels = benchmark.split.base, dict[str, set[str]]()
-    for piece in benchmark.pieces:
+    base, labels = workload.split.base, dict[str, set[str]]()
+    for piece in workload.pieces:
         labels.setdefault(piece.video, set()).update(one.label for one in piece.instances)
     held_out = held_out_videos(labels, share, seed=0) if share else set()
     parts: Counter[str] = Counter()
-    for piece in benchmark.pieces:
-        for clip, segments, numbers in training_videos([piece], base, benchmark.inputs.source):
+    for piece in workload.pieces:
+        for clip, segments, numbers in training_videos([piece], base, workload.inputs.source):
             names = [_ANY_CLASS if class_agnostic else base[number] for number in numbers]
             # Both code bases start a file's time with its first row's window.
             zero = float(clip.centres[0]) - clip.stride * frames.window / frames.stride / 2
@@ -186,12 +186,12 @@ def _training_items(
                 yield _Item(name, piece.video, subset, clip.cut(zero, clip.duration), inside)
 
 
-def _test_items(benchmark: Benchmark) -> Iterator[_Item]:
+def _test_items(workload: Workload) -> Iterator[_Item]:
     """Every test video, since a choice among them would tell which hold a novel class."""
-    dataset, source = benchmark.dataset, benchmark.inputs.source
+    dataset, source = workload.dataset, workload.inputs.source
     videos = dataset.test
-    if benchmark.episodes.spec.queries == "training":
-        videos = development_queries(dataset.training, benchmark.split)
+    if workload.episodes.spec.queries == "training":
+        videos = development_queries(dataset.training, workload.split)
     for video in filter(source.has, videos):
         yield _Item(video, video, "test", source.whole(video), [])
 

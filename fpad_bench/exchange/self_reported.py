@@ -20,11 +20,11 @@ from fpad_bench.protocol.leakage import leakage_of
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.results.result import Features, MethodInfo, Run
 from fpad_bench.runs.answers import check_times
-from fpad_bench.runs.benchmark import Benchmark, open_benchmark
 from fpad_bench.runs.inputs import InputChoice, Inputs, open_inputs
 from fpad_bench.runs.lineage import stated_lineage
 from fpad_bench.runs.saving import Account, Submission, score_and_save
 from fpad_bench.runs.spec import EpisodeChoice
+from fpad_bench.runs.workload import Workload, open_workload
 
 _UNDECLARED = Features(name="undeclared", backbone="undeclared", pretrained_on=[])
 
@@ -71,32 +71,32 @@ def score_episodes(
     document = read_episodes(episodes)
     if track and find_track(track).name != document.spec.track:
         raise UserError(f"{episodes}: holds episodes of the track {document.spec.track}.")
-    benchmark = _drawn_again(episodes, document, data)
+    workload = _drawn_again(episodes, document, data)
     dialect = with_options(
         PLAIN, columns=prediction_columns, time_unit=prediction_time_unit, fps=fps
     )
-    aligned = _aligned(predictions, dialect, document, benchmark)
-    found = best_of_each_episode(aligned, benchmark.track.most_detections)
+    aligned = _aligned(predictions, dialect, document, workload)
+    found = best_of_each_episode(aligned, workload.track.most_detections)
 
-    inputs = Inputs(benchmark.inputs.source)
+    inputs = Inputs(workload.inputs.source)
     if features is not None:
-        inputs = open_inputs(benchmark.dataset, InputChoice(("features",), features))
-    used, zero_shot = inputs.features or _UNDECLARED, benchmark.track.is_zero_shot
+        inputs = open_inputs(workload.dataset, InputChoice(("features",), features))
+    used, zero_shot = inputs.features or _UNDECLARED, workload.track.is_zero_shot
     stated = stated_lineage(pretrained_on or ["unknown"] * (features is None or zero_shot))
     lineage, names = (list(dict.fromkeys(used.pretrained_on + one)) for one in stated)
     submission = Submission(
-        benchmark=benchmark,
+        workload=workload,
         origin="self-reported",
         method=MethodInfo(name=name, revision=revision, uses_text=zero_shot),
         features=replace(used, pretrained_on=names),
-        leakage=leakage_of(benchmark.split, lineage, inputs.folder, data or document.origin.data),
+        leakage=leakage_of(workload.split, lineage, inputs.folder, data or document.origin.data),
         inputs_hash="self-reported",
     )
     check_writable(submission.path(Path(out)).parent)
     return score_and_save(submission, found, Account(), Path(out))
 
 
-def _drawn_again(path: Path, document: EpisodeFile, data: str | Path | None) -> Benchmark:
+def _drawn_again(path: Path, document: EpisodeFile, data: str | Path | None) -> Workload:
     origin, spec = document.origin, document.spec
     is_drawn = find_track(spec.track).episodes is not None
     choice = EpisodeChoice(
@@ -112,22 +112,22 @@ def _drawn_again(path: Path, document: EpisodeFile, data: str | Path | None) -> 
         episodes=spec.count if is_drawn else None,
         negatives=spec.negatives,
     )
-    benchmark = open_benchmark(choice, InputChoice((), origin.features))
-    if describe(benchmark, origin, document.format_version) != document:
+    workload = open_workload(choice, InputChoice((), origin.features))
+    if describe(workload, origin, document.format_version) != document:
         raise UserError(
-            f"{path}: the data in {benchmark.dataset.folder} does not give these episodes. Either "
+            f"{path}: the data in {workload.dataset.folder} does not give these episodes. Either "
             "the file was edited, or the annotations, split or missing videos have changed since."
         )
-    return benchmark
+    return workload
 
 
 def _aligned(
-    path: Path, dialect: Dialect, document: EpisodeFile, benchmark: Benchmark
+    path: Path, dialect: Dialect, document: EpisodeFile, workload: Workload
 ) -> Predictions:
-    found, episodes = read_predictions(path, dialect), benchmark.episodes
-    videos = benchmark.dataset.training | benchmark.dataset.test
-    numbers = _episode_numbers(path, found.video_names, document, benchmark)
-    slots = _slots(path, found.label_names, document, benchmark.dataset.classes)
+    found, episodes = read_predictions(path, dialect), workload.episodes
+    videos = workload.dataset.training | workload.dataset.test
+    numbers = _episode_numbers(path, found.video_names, document, workload)
+    slots = _slots(path, found.label_names, document, workload.dataset.classes)
     queries = [videos[name] for name in episodes.queries]
     # The last entry serves the videos that are no query.
     durations = np.array([*(video.duration or np.nan for video in queries), np.nan])
@@ -165,14 +165,14 @@ def _aligned(
 
 
 def _episode_numbers(
-    path: Path, names: list[str], document: EpisodeFile, benchmark: Benchmark
+    path: Path, names: list[str], document: EpisodeFile, workload: Workload
 ) -> Indices:
     """-1 for a video that is no query, where videos stand for episodes."""
-    ids = episode_ids(benchmark.episodes, document.format_version)
+    ids = episode_ids(workload.episodes, document.format_version)
     number_of = {name: number for number, name in enumerate(ids)}
     of_video: dict[str, int] = {}
     if document.classes:
-        of_video = {query: number for number, query in enumerate(benchmark.episodes.queries)}
+        of_video = {query: number for number, query in enumerate(workload.episodes.queries)}
     numbers = {
         name: number_of.get(name.lower(), of_video.get(find_id(canonical_id(name), of_video) or ""))
         for name in names

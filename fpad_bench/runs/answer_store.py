@@ -80,7 +80,7 @@ def stored_numbers(job: Job) -> set[int]:
 
 def _keys(job: Job) -> list[str]:
     """For each episode, a hash of all that the method is shown."""
-    episodes, source = job.benchmark.episodes, job.benchmark.inputs.source
+    episodes, source = job.workload.episodes, job.workload.inputs.source
     content = {video: source.digest([video]) for video in episodes.videos}
     clips = [digest([content.get(video), *span]) for video, *span in episodes.clips]
     offered, supports = episodes.offered.tolist(), episodes.supports.tolist()

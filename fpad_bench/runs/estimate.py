@@ -27,13 +27,13 @@ class RunEstimate(msgspec.Struct):
 
 def estimate(job: Job, anew: bool = False) -> RunEstimate:
     """With `anew`, as under --retrain, no stored answer counts."""
-    episodes, source = job.benchmark.episodes, job.benchmark.inputs.source
+    episodes, source = job.workload.episodes, job.workload.inputs.source
     tester = Tester(untrained_method(job), episodes, source, job.novel_text)
     left = sorted(set(range(len(episodes))) - (set() if anew else stored_numbers(job)))
     costs = list(map(tester.cost, left))
     frames = [cost.frames for cost in costs if cost.frames is not None]
     return RunEstimate(
-        split=job.benchmark.split.name,
+        split=job.workload.split.name,
         shots=episodes.spec.shots,
         seed=episodes.spec.seed,
         episodes=len(episodes),

@@ -22,7 +22,6 @@ from fpad_bench.protocol.leakage import leakage_of
 from fpad_bench.protocol.tracks import find_track
 from fpad_bench.protocol.views import Features
 from fpad_bench.results.result import FRAMES, MethodInfo, lineage_of
-from fpad_bench.runs.benchmark import Benchmark, Opened, open_benchmark
 from fpad_bench.runs.inputs import InputChoice
 from fpad_bench.runs.lineage import stated_lineage
 from fpad_bench.runs.proposals import with_proposals
@@ -30,6 +29,7 @@ from fpad_bench.runs.saving import Submission, versions
 from fpad_bench.runs.sources import Sources
 from fpad_bench.runs.spec import RunSpec
 from fpad_bench.runs.transfer import Teaching, transferred
+from fpad_bench.runs.workload import Opened, Workload, open_workload
 
 
 class ClassText(NamedTuple):
@@ -50,7 +50,7 @@ class Job:
     """
 
     spec: RunSpec
-    benchmark: Benchmark
+    workload: Workload
     teaching: Teaching
     method: type[Method]
     settings: MethodSettings
@@ -90,15 +90,15 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
 
     wanted = InputChoice(tuple(method.inputs), spec.features, spec.backbone, spec.supports)
     opened = {} if opened is None else opened
-    benchmark = open_benchmark(spec, wanted, opened)
+    workload = open_workload(spec, wanted, opened)
     if declared.proposals:
         if spec.train_on:
             raise UserError(f"{name} is trained elsewhere, so --train-on does not apply to it.")
-        benchmark = with_proposals(benchmark, declared.proposals, opened)
-    teaching = Teaching(benchmark.split.base, benchmark.inputs)
+        workload = with_proposals(workload, declared.proposals, opened)
+    teaching = Teaching(workload.split.base, workload.inputs)
     if spec.train_on:
-        benchmark, teaching = transferred(benchmark, spec.train_on, spec, wanted, opened)
-    split, inputs, episodes = benchmark.split, benchmark.inputs, benchmark.episodes
+        workload, teaching = transferred(workload, spec.train_on, spec, wanted, opened)
+    split, inputs, episodes = workload.split, workload.inputs, workload.episodes
     maps_text = zero_shot and method.zero_shot and bool(method.inputs)
     base_text, novel_text = (
         ClassText(
@@ -136,8 +136,8 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
             None if built_in else os.environ.get("PYTHONPATH"),
             {key: value for key, value in values.items() if key not in method.test_settings},
             teaching.classes,
-            benchmark.training_info.hash,
-            trains and teaching.inputs.source.digest({piece.video for piece in benchmark.pieces}),
+            workload.training_info.hash,
+            trains and teaching.inputs.source.digest({piece.video for piece in workload.pieces}),
             inputs.features.hash if inputs.features and spec.backbone else None,
             (episodes.spec.ways, spec.seed, spec.device, zero_shot, base_text.digest()),
         ]
@@ -146,7 +146,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
     tested_on = inputs.source.digest(episodes.videos), novel_text.digest()
     leakage = leakage_of(split, lineage_of(judged, inputs.features), inputs.folder, spec.data)
     submission = Submission(
-        benchmark=benchmark,
+        workload=workload,
         origin="self-reported" if declared.proposals else "harness",
         method=info,
         features=inputs.features,
@@ -161,7 +161,7 @@ def prepare(spec: RunSpec, opened: Opened | None = None) -> Job:
         answers_path = answers_folder(model_id) / f"{asked[:32]}.answers"
     return Job(
         spec,
-        benchmark,
+        workload,
         teaching,
         method,
         settings,

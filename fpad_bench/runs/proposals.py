@@ -17,15 +17,15 @@ from fpad_bench.metrics.segments import Floats, Segments
 from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.views import Clip
 from fpad_bench.runs.answers import check_times
-from fpad_bench.runs.benchmark import Benchmark, Opened
+from fpad_bench.runs.workload import Opened, Workload
 
 
 class WithProposals(Source):
     """Its digest covers them, so that a changed file never meets an earlier result."""
 
-    def __init__(self, benchmark: Benchmark, proposals: Mapping[str, Floats]) -> None:
-        super().__init__(benchmark.dataset)
-        self._inner, self._proposals = benchmark.inputs.source, proposals
+    def __init__(self, workload: Workload, proposals: Mapping[str, Floats]) -> None:
+        super().__init__(workload.dataset)
+        self._inner, self._proposals = workload.inputs.source, proposals
         self.supports = self._inner.supports
 
     def has(self, video: str) -> bool:
@@ -46,10 +46,10 @@ class WithProposals(Source):
         return self._inner.part(video, start, end)
 
 
-def with_proposals(benchmark: Benchmark, file: ProposalFile, opened: Opened) -> Benchmark:
-    split, seed = benchmark.split, str(benchmark.episodes.spec.seed)
+def with_proposals(workload: Workload, file: ProposalFile, opened: Opened) -> Workload:
+    split, seed = workload.split, str(workload.episodes.spec.seed)
     path = Path(file.path.replace("{split}", split.name).replace("{seed}", seed)).expanduser()
-    source = WithProposals(benchmark, _read(path, benchmark))
+    source = WithProposals(workload, _read(path, workload))
     first = opened.setdefault(("proposals", sha256_of(path)), split)
     if file.trained and set(first.base) != set(split.base):
         raise UserError(
@@ -58,12 +58,12 @@ def with_proposals(benchmark: Benchmark, file: ProposalFile, opened: Opened) -> 
             "for each split, and write {split} in the path. If yours was not trained on this data "
             "set at all, add --set trained=false."
         )
-    return replace(benchmark, inputs=benchmark.inputs._replace(source=source))
+    return replace(workload, inputs=workload.inputs._replace(source=source))
 
 
-def _read(path: Path, benchmark: Benchmark) -> dict[str, Floats]:
+def _read(path: Path, workload: Workload) -> dict[str, Floats]:
     """Each query's rows of (start, end, score), in an order that the file's does not affect."""
-    found, queries = read_predictions(path, labelled=False), benchmark.episodes.queries
+    found, queries = read_predictions(path, labelled=False), workload.episodes.queries
     episode_of = {video: number for number, video in enumerate(queries)}
     ids = video_ids(found.video_names, episode_of)
     if silent := sorted(episode_of.keys() - set(ids)):
@@ -81,7 +81,7 @@ def _read(path: Path, benchmark: Benchmark) -> dict[str, Floats]:
     order = np.lexsort((found.end, found.start, -found.score, episode))
     order = order[episode[order] >= 0]
     segments = Segments(episode, found.label, found.start, found.end).take(order)
-    check_times(path, segments, np.array(list(map(benchmark.inputs.source.duration, queries))))
+    check_times(path, segments, np.array(list(map(workload.inputs.source.duration, queries))))
     rows = np.column_stack([segments.start, segments.end, found.score[order]])
     rows.flags.writeable = False
     return {

@@ -17,7 +17,6 @@ from fpad_bench.methods.method import Method
 from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.results.result import Run, Times
 from fpad_bench.runs.answer_store import open_store
-from fpad_bench.runs.benchmark import Opened
 from fpad_bench.runs.budget import Budget
 from fpad_bench.runs.estimate import RunEstimate, estimate
 from fpad_bench.runs.job import Job, prepare
@@ -27,6 +26,7 @@ from fpad_bench.runs.spec import Queries, RunSpec
 from fpad_bench.runs.tensorboard import event_writer
 from fpad_bench.runs.testing import Answers, Tester
 from fpad_bench.runs.training import save_state, trained_method
+from fpad_bench.runs.workload import Opened
 
 
 def run(
@@ -119,7 +119,7 @@ def execute(
     budget = budget or Budget(job.spec.max_calls)
     _refuse_wasted_calls(job, budget)
     check_writable(job.submission.path(out).parent)
-    job.benchmark.note_missing()
+    job.workload.note_missing()
 
     name = job.submission.path(Path()).with_suffix("")
     with event_writer(job.spec.tensorboard, name) as on_log, job.sources.watching():
@@ -147,7 +147,7 @@ def execute(
 
 
 def _tested(job: Job, method: Method, anew: bool, budget: Budget) -> tuple[Predictions, Answers]:
-    episodes, source = job.benchmark.episodes, job.benchmark.inputs.source
+    episodes, source = job.workload.episodes, job.workload.inputs.source
     with open_store(job, reuse=not anew) as store:
         tester = Tester(method, episodes, source, job.novel_text, store, budget)
         try:
@@ -170,7 +170,7 @@ def _refuse_wasted_calls(job: Job, budget: Budget) -> None:
 
 
 def _replies(job: Job, answers: Answers) -> bytes:
-    queries = job.benchmark.episodes.queries
+    queries = job.workload.episodes.queries
     return msgspec.json.Encoder().encode_lines(
         [
             {"episode": number, "query": queries[number], "replies": answers[number].replies}

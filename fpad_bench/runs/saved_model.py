@@ -63,7 +63,7 @@ def model_metadata(job: Job, path: Path) -> dict[str, str]:
 
         c3d = load_backbone(backbone_for(job.spec.dataset, job.spec.backbone))
         c3d.name += f", tuned on {card.dataset}"
-        c3d.pretrained_on.append(Vocabulary(card.dataset, tuple(job.benchmark.split.base)))
+        c3d.pretrained_on.append(Vocabulary(card.dataset, tuple(job.workload.split.base)))
         metadata = card_metadata(c3d)
     metadata[_CARD_KEY] = msgspec.json.encode(card).decode()
     return metadata
@@ -164,21 +164,21 @@ def _class_of(path: Path, card: ModelCard, given: str | type[Method] | None) -> 
 
 
 def _card(job: Job) -> ModelCard:
-    info, features = job.submission.method, job.benchmark.inputs.features
+    info, features = job.submission.method, job.workload.inputs.features
     if features is None or job.method.state is Method.state:
         raise UserError(f"{info.name} has no model to save: that takes `state` and `load_state`.")
     card = ModelCard(
         method=find_method(job.spec.model)[0],
         settings=info.settings,
         revision=job.method.revision,
-        zero_shot=job.benchmark.track.is_zero_shot,
+        zero_shot=job.workload.track.is_zero_shot,
         dataset=job.spec.dataset,
-        synthetic=job.benchmark.dataset.card.synthetic,
+        synthetic=job.workload.dataset.card.synthetic,
         backbone=features.backbone,
         feature_width=features.width,
     )
     if not job.spec.backbone and features != FRAMES:
-        card.features = open_features(job.benchmark.dataset, job.spec.features).card
+        card.features = open_features(job.workload.dataset, job.spec.features).card
     if not card.suits_detect:
         note(f"The model is saved for `load_model` only. {_NO_DETECT}")
     return card

@@ -34,15 +34,15 @@ from fpad_bench.results.result import (
     result_path,
 )
 from fpad_bench.results.summary import shortness_warning
-from fpad_bench.runs.benchmark import Benchmark
 from fpad_bench.runs.sources import Used
+from fpad_bench.runs.workload import Workload
 
 
 @dataclass(frozen=True, kw_only=True)
 class Submission:
     """All that is known of a result before its run."""
 
-    benchmark: Benchmark
+    workload: Workload
     origin: Literal["harness", "self-reported"]
     method: MethodInfo
     features: Features | None
@@ -52,23 +52,23 @@ class Submission:
     @cached_property
     def id(self) -> str:
         """A result's `plan_id`. Its own id also covers what the run used and found."""
-        benchmark = self.benchmark
+        workload = self.workload
         return result_id(
             self.inputs_hash,
-            benchmark.dataset.name,
+            workload.dataset.name,
             self.method,
-            benchmark.split_info,
-            benchmark.episode_info,
+            workload.split_info,
+            workload.episode_info,
             self.features,
             self.leakage,
-            benchmark.training_info,
+            workload.training_info,
             self.origin,
-            benchmark.dataset.card.synthetic,
+            workload.dataset.card.synthetic,
         )
 
     def path(self, out: Path) -> Path:
-        benchmark, spec = self.benchmark, self.benchmark.episodes.spec
-        names = benchmark.dataset.name, benchmark.split.name, self.method.name
+        workload, spec = self.workload, self.workload.episodes.spec
+        names = workload.dataset.name, workload.split.name, self.method.name
         return result_path(out, *names, spec.shots, spec.seed, self.id)
 
 
@@ -103,9 +103,9 @@ def score_and_save(
         method=msgspec.structs.replace(planned.method, code_hash=account.code_hash),
         inputs_hash=digest([planned.inputs_hash, account.used.files, content.hexdigest()]),
     )
-    benchmark, path = submission.benchmark, submission.path(out)
-    record = Record.of(benchmark.episodes, predictions)
-    track, dataset = benchmark.track, benchmark.dataset
+    workload, path = submission.workload, submission.path(out)
+    record = Record.of(workload.episodes, predictions)
+    track, dataset = workload.track, workload.dataset
     metrics, analysis = assess(record, track.ranking_tiou(dataset.name), track.metrics[0])
     result = Result(
         protocol_version=PROTOCOL_VERSION,
@@ -119,11 +119,11 @@ def score_and_save(
         tally=dataset.tally,
         synthetic=dataset.card.synthetic,
         method=submission.method,
-        split=benchmark.split_info,
-        episodes=benchmark.episode_info,
+        split=workload.split_info,
+        episodes=workload.episode_info,
         features=submission.features,
         leakage=submission.leakage,
-        training=benchmark.training_info,
+        training=workload.training_info,
         files_read=account.used.files,
         libraries=account.used.libraries,
         usage=account.usage,

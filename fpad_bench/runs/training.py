@@ -34,7 +34,7 @@ class Trained(NamedTuple):
 
 
 def untrained_method(job: Job, on_log: LogListener | None = None) -> Method:
-    features, spec, model = job.benchmark.inputs.features, job.spec, _model_path(job)
+    features, spec, model = job.workload.inputs.features, job.spec, _model_path(job)
     setup = Setup(
         wanted_device=spec.device,
         feature_width=features.width if features else None,
@@ -131,15 +131,15 @@ def read_metadata(path: Path) -> dict[str, str]:
 
 
 def training_set(job: Job) -> TrainingSet:
-    benchmark, base = job.benchmark, job.teaching.classes
+    workload, base = job.workload, job.teaching.classes
     source = job.teaching.inputs.source
     videos, origins = [], []
-    for number, (_, pieces) in enumerate(groupby(benchmark.pieces, lambda piece: piece.video)):
+    for number, (_, pieces) in enumerate(groupby(workload.pieces, lambda piece: piece.video)):
         videos += (own := training_videos(pieces, base, source))
         origins += [number] * len(own)
     if not videos:
         raise UserError(
-            f"No base instance of split {benchmark.split.name} is left to train on. "
+            f"No base instance of split {workload.split.name} is left to train on. "
             "`data check` shows what is missing."
         )
     examples: dict[str, list[Clip]] = {}
@@ -149,12 +149,12 @@ def training_set(job: Job) -> TrainingSet:
     return TrainingSet(
         videos,
         classes=len(base),
-        ways=benchmark.episodes.spec.ways,
+        ways=workload.episodes.spec.ways,
         seed=job.spec.seed,
         class_names=job.base_text.names,
         examples=[examples[name] for name in base] if examples else None,
         class_vectors=job.base_text.vectors,
         origins=origins,
-        track=benchmark.track.name,
-        tiou=benchmark.track.ranking_tiou(benchmark.dataset.name),
+        track=workload.track.name,
+        tiou=workload.track.ranking_tiou(workload.dataset.name),
     )

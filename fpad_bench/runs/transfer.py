@@ -15,9 +15,9 @@ from fpad_bench.protocol.leakage import Leakage
 from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.training_set import development_queries
 from fpad_bench.results.document import TrainingInfo
-from fpad_bench.runs.benchmark import Benchmark, Opened
 from fpad_bench.runs.inputs import InputChoice, Inputs, open_inputs
 from fpad_bench.runs.spec import RunSpec
+from fpad_bench.runs.workload import Opened, Workload
 from fpad_bench.splits.base_time import base_pieces, lost_instances
 
 # No class has this name, so its time is cut.
@@ -45,8 +45,8 @@ class Teaching(NamedTuple):
 
 
 def transferred(
-    tested: Benchmark, name: str, spec: RunSpec, wanted: InputChoice, opened: Opened
-) -> tuple[Benchmark, Teaching]:
+    tested: Workload, name: str, spec: RunSpec, wanted: InputChoice, opened: Opened
+) -> tuple[Workload, Teaching]:
     """`tested` with the training pieces of the data set `name`."""
     if spec.supports:
         raise UserError("Give --train-on or --supports, but not both.")
@@ -76,7 +76,7 @@ def transferred(
     return replace(tested, pieces=pieces, training_info=info), Teaching(classes, inputs, doubt)
 
 
-def _refuse_other_backbone(tested: Benchmark, other: Dataset, inputs: Inputs) -> None:
+def _refuse_other_backbone(tested: Workload, other: Dataset, inputs: Inputs) -> None:
     ours, theirs = (
         one and f"{one.backbone} ({one.width} wide; pretraining: {examples(one.pretrained_on, 9)})"
         for one in (tested.inputs.features, inputs.features)
@@ -88,7 +88,7 @@ def _refuse_other_backbone(tested: Benchmark, other: Dataset, inputs: Inputs) ->
         )
 
 
-def _safe_videos(tested: Benchmark, other: Dataset, inputs: Inputs) -> list[Video]:
+def _safe_videos(tested: Workload, other: Dataset, inputs: Inputs) -> list[Video]:
     """The other's training videos, but for any query, with the tested novel time marked."""
     dataset, base = tested.dataset, set(tested.split.base)
     held_out = set(dataset.test)

@@ -11,9 +11,9 @@ from fpad_bench.common.errors import UserError, examples
 from fpad_bench.common.files import check_writable
 from fpad_bench.common.progress import note, with_progress
 from fpad_bench.methods.registry import BUILT_IN, find_method
-from fpad_bench.runs.benchmark import Opened
 from fpad_bench.runs.job import prepare
 from fpad_bench.runs.spec import RunSpec
+from fpad_bench.runs.workload import Opened
 from fpad_bench.sweeps.cluster import run_on_cluster
 from fpad_bench.sweeps.local import run_locally
 from fpad_bench.sweeps.plan import read_plan

@@ -16,12 +16,12 @@ import psutil
 from fpad_bench.common.errors import UserError, explained
 from fpad_bench.common.progress import labelled
 from fpad_bench.methods.registry import BUILT_IN
-from fpad_bench.runs.benchmark import Opened
 from fpad_bench.runs.job import Job, prepare
 from fpad_bench.runs.run import execute
 from fpad_bench.runs.saving import stored_runs
 from fpad_bench.runs.sources import Used
 from fpad_bench.runs.spec import RunSpec
+from fpad_bench.runs.workload import Opened
 
 T = TypeVar("T")
 # loky replaces a worker that has grown, as any does that loads torch. That is harmless.

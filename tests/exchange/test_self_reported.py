@@ -15,7 +15,7 @@ score_episodes = partial(fpad_bench.score_episodes, name="mine")
 
 
 def episodes_of(options):
-    return prepare(RunSpec.from_arguments(options | {"model": "blind"})).benchmark.episodes
+    return prepare(RunSpec.from_arguments(options | {"model": "blind"})).workload.episodes
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def settings(name):
 
 def trained(name, options, **more):
     job = prepare(RunSpec(model=name, settings=settings(name) | more, **options))
-    return trained_method(job)[0], job.benchmark
+    return trained_method(job)[0], job.workload
 
 
 def detect(method, query, supports):
@@ -52,8 +52,8 @@ def test_each_method_finds_plain_novel_classes_that_blind_cannot(name, options, 
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_shared_encodings_change_no_detection(name, options):
-    method, benchmark = trained(name, options)
-    tester = testing.Tester(method, benchmark.episodes, benchmark.inputs.source)
+    method, workload = trained(name, options)
+    tester = testing.Tester(method, workload.episodes, workload.inputs.source)
     found, score = tester.predict()
     for number in (3, 17):
         rows = np.column_stack([found.start, found.end, found.label, score])[found.video == number]

@@ -55,7 +55,7 @@ def test_a_run_repeats_and_leaves_torch_as_it_was(kind, model, options, gpu):
     for _ in range(2 if IS_REAL else 1):
         method = job.method(job.settings, setup)
         method.train(training_set(job))
-        tester = testing.Tester(method, job.benchmark.episodes, job.benchmark.inputs.source)
+        tester = testing.Tester(method, job.workload.episodes, job.workload.inputs.source)
         outcomes.append([method.state(), tester.predict()])
     assert method.trunk.device.type == "cuda"
     assert len(outcomes[0][1].score)

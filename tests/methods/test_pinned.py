@@ -39,8 +39,8 @@ def output_of(name, track):
         settings={"steps": 12} if learns else {},
     )
     job = prepare(spec, OPENED)
-    method, benchmark = trained_method(job, retrain=True).method, job.benchmark
-    tester = _Tester(method, benchmark.episodes, benchmark.inputs.source, job.novel_text)
+    method, workload = trained_method(job, retrain=True).method, job.workload
+    tester = _Tester(method, workload.episodes, workload.inputs.source, job.novel_text)
     figures = []
     for number in range(4):
         rows = tester.from_scratch(number)

@@ -181,7 +181,7 @@ def test_reading_ahead_changes_no_encoding(decoders, job, options, monkeypatch):
     monkeypatch.setattr(video_trunk, "piece_frames", lambda shape: 40)
     method = Small(job.settings, Setup(backbone=options["backbone"]))
     clips = [video.clip for video in training_set(job).videos]
-    clips.insert(1, job.benchmark.inputs.source.whole("test_0"))
+    clips.insert(1, job.workload.inputs.source.whole("test_0"))
     alone = [*map(method.encode_query, clips), *map(method.encode_support, clips)]
     monkeypatch.setenv("FPAD_BENCH_DECODERS", decoders)
     feeds, feed = [], video_trunk.feed

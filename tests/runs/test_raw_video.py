@@ -169,7 +169,7 @@ def test_supports_from_ucf101(options, tmp_path):
             tiny_video.film(tmp_path / f"v_{label.title()}_{name}.mp4", [(0, 1, label)], 1)
     own = options | {"supports": tmp_path, "shots": 2, "settings": tiny_video.QUICK}
     trimmed = prepare(RunSpec(model="fpad", **own))
-    episodes, source = trimmed.benchmark.episodes, trimmed.benchmark.inputs.source
+    episodes, source = trimmed.workload.episodes, trimmed.workload.inputs.source
     for label, rows in zip(episodes.offered[0], episodes.supports[0], strict=True):
         assert len({episodes.clips[row].video for row in rows}) == 2
         for video, start, end in (episodes.clips[row] for row in rows):
@@ -185,5 +185,5 @@ def test_supports_from_ucf101(options, tmp_path):
     usual = prepare(RunSpec(model="fpad", **own | {"supports": None}))
     assert result.episodes.supports == "ucf101"
     assert result.episodes.fingerprint == blind.episodes.fingerprint
-    assert result.episodes.fingerprint != usual.benchmark.episodes.fingerprint
+    assert result.episodes.fingerprint != usual.workload.episodes.fingerprint
     assert trimmed.model_id != usual.model_id

@@ -21,14 +21,14 @@ def own(tiny, track):
 
 
 def test_one_way_has_a_thousand_queries_with_the_class_and_four_thousand_without(new_user):
-    benchmark = prepare(RunSpec(model="blind", dataset="thumos14", track="one-way")).benchmark
-    episodes = benchmark.episodes
-    assert (benchmark.split.name, episodes.offered.shape) == ("common_action", (5000, 1))
+    workload = prepare(RunSpec(model="blind", dataset="thumos14", track="one-way")).workload
+    episodes = workload.episodes
+    assert (workload.split.name, episodes.offered.shape) == ("common_action", (5000, 1))
     assert np.unique(episodes.truth.video).tolist() == list(range(1000))
     assert episodes.spec.board_track == "one-way"
-    trained = {one.label for piece in benchmark.pieces for one in piece.instances}
+    trained = {one.label for piece in workload.pieces for one in piece.instances}
     assert len(trained) == 16
-    assert trained.isdisjoint({"SoccerPenalty", "TennisSwing", *benchmark.split.novel})
+    assert trained.isdisjoint({"SoccerPenalty", "TennisSwing", *workload.split.novel})
 
 
 def test_positives_are_scored_as_a_run_without_the_negatives(tiny):
@@ -67,10 +67,10 @@ def test_a_class_name_lies_nearest_to_its_own_instances(new_user):
     spec = RunSpec(model="sliding-window", dataset="thumos14", track="zero-shot")
     job = prepare(spec)
     features, sums = fpad_bench.open_features("thumos14"), np.zeros((15, 128))
-    for piece in job.benchmark.pieces:
+    for piece in job.workload.pieces:
         for start, end, label in piece.instances:
             rows = features.load(piece.video)[int(start / 0.4) : int(end / 0.4) + 1]
-            sums[job.benchmark.split.base.index(label)] += rows.sum(axis=0)
+            sums[job.workload.split.base.index(label)] += rows.sum(axis=0)
     means, names = sums / np.linalg.norm(sums, axis=1)[:, None], job.base_text.vectors
     assert ((names @ means.T).argmax(axis=1) == np.arange(15)).sum() >= 8
 

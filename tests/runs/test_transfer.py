@@ -90,13 +90,13 @@ def test_another_backbone_or_the_same_data_set_is_refused(other):
 @pytest.mark.parametrize("track", ["five-way", "zero-shot"])
 def test_between_the_shipped_data_sets(new_user, names, track):
     job = prepare(RunSpec(model="sliding-window", dataset=names[0], train_on=names[1], track=track))
-    tested, novel = load_dataset(names[0]), load_split(names[0], job.benchmark.split.name).novel
+    tested, novel = load_dataset(names[0]), load_split(names[0], job.workload.split.name).novel
     assert not job.teaching.doubt
-    assert job.benchmark.training_info.left_out.keys() >= {*novel} & {
+    assert job.workload.training_info.left_out.keys() >= {*novel} & {
         *load_dataset(names[1]).classes
     }
-    assert job.benchmark.pieces
-    for piece in job.benchmark.pieces:
+    assert job.workload.pieces
+    for piece in job.workload.pieces:
         assert piece.video not in tested.test
         for start, end, label in getattr(tested.training.get(piece.video), "instances", ()):
             assert label not in novel or end <= piece.start or start >= piece.end

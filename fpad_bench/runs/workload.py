@@ -26,7 +26,7 @@ Opened = dict[Any, Any]
 
 
 @dataclass(frozen=True)
-class Benchmark:
+class Workload:
     """`changed` counts the episodes that would be others without the `missing` videos."""
 
     dataset: Dataset
@@ -65,9 +65,9 @@ class Benchmark:
         )
 
 
-def open_benchmark(
+def open_workload(
     choice: EpisodeChoice, wanted: InputChoice, opened: Opened | None = None
-) -> Benchmark:
+) -> Workload:
     opened = {} if opened is None else opened
     spec = choice.episode_spec
     place = choice.dataset, choice.data, choice.features == reference.NAME
@@ -100,7 +100,7 @@ def open_benchmark(
         instances=sum(len(piece.instances) for piece in pieces),
         lost={name: lost for name, (lost, _) in losses.items() if lost},
     )
-    return Benchmark(dataset, split, inputs, episodes, pieces, info, missing, changed)
+    return Workload(dataset, split, inputs, episodes, pieces, info, missing, changed)
 
 
 def _split_of(choice: EpisodeChoice, dataset: Dataset) -> Split:
