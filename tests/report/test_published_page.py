@@ -183,7 +183,7 @@ def test_the_page_links_to_the_project_only_if_it_has_an_address(publish, monkey
 
 def test_of_published_results_only_the_main_benchmark_s_are_copied(no_drawing, tmp_path):
     make_report([], tmp_path, benchmarks=["thumos14", "thumos14-one-way"])
-    copies = {load_result(path).workload.name for path in tmp_path.glob("files/published/*/*/*")}
+    copies = {load_result(path).benchmark.name for path in tmp_path.glob("files/published/*/*/*")}
     named = re.findall(r"The first is <code>(.*?)</code>", (tmp_path / "index.html").read_text())
     assert copies == {"thumos14"}
     assert named
