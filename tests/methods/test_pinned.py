@@ -56,7 +56,10 @@ def output_of(name, track):
 def test_the_output_is_that_of_the_declared_revision(name, track):
     pinned = json.loads(PINS.read_text()).get(key_of(name, track))
     assert pinned, f"This revision has no pin. {__doc__}"
-    assert output_of(name, track) == pytest.approx(pinned, rel=2e-3), "Raise its `revision`."
+    found, expected = (np.reshape(one, (-1, 5)) for one in (output_of(name, track), pinned))
+    assert found[:, :2] == pytest.approx(expected[:, :2], rel=2e-3), "Raise its `revision`."
+    # Another BLAS breaks ties between segments in another way, which moves the means by up to 1%.
+    assert found[:, 2:] == pytest.approx(expected[:, 2:], rel=1.5e-2), "Raise its `revision`."
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
