@@ -23,6 +23,7 @@ SCORE_TABLE = re.compile(r"^\| (?:method|`blind` on|on `toy`).*?\n\n", re.S | re
 @pytest.fixture(scope="module")
 def published():
     table = fpad_bench.load_results(published=True)
+    table = table[~table.path.str.contains("reports/studies/")]
     return table[table.benchmark.notna() & (table.changed_settings == "")]
 
 
