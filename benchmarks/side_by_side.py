@@ -125,7 +125,7 @@ def sweep(work: Path) -> None:
 
 
 def main(data: str, *chosen: str) -> None:
-    print("| task | seconds | beside | seconds | ratio |\n|---|---|---|---|---|")
+    print("| task | seconds | compared with | seconds | ratio |\n|---|---|---|---|---|")
     with TemporaryDirectory() as work:
         os.environ.update(FPAD_BENCH_DATA=data, FPAD_BENCH_CACHE=work)
         for part in (detections, activitynet, thumos14, start, sweep):
