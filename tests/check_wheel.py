@@ -63,10 +63,10 @@ def test_the_main_job_needs_no_data_and_lands_on_its_published_entry():
 
     command("report", "results", "--published", "--out", "site")
     table = Path("site/tables/thumos14-reference/table1.md").read_text()
-    assert [row.split("|")[1].strip() for row in table.splitlines() if "fpad" in row] in (
-        ["fpad", "fpad-plus"],
-        ["fpad-plus", "fpad"],
-    )
+    methods = [
+        row.split("|")[1].split()[0] for row in table.splitlines() if row.startswith("| fpad")
+    ]
+    assert sorted(methods) == ["fpad", "fpad-plus"]
 
 
 def test_a_benchmark_is_one_command():
