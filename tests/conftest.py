@@ -70,7 +70,6 @@ def project(tmp_path, monkeypatch):
         for record in (reads.EXECUTED, reads.OPENED):
             for path in [path for path in record if path.startswith(temporary)]:
                 del record[path]
-        reads.WRITTEN.clear()
         importlib.invalidate_caches()
 
     restart()

@@ -15,7 +15,7 @@ STARTED_AT = time()
 EXECUTED: dict[str, float] = {}
 #: When each other file was last read, and by the import of which source file ("" in a run).
 OPENED: dict[str, tuple[float, str]] = {}
-#: What a method wrote itself is no input.
+#: What a method wrote itself, in the current run, is no input.
 WRITTEN: set[str] = set()
 #: While a user's method runs, these hear of each file that it runs or reads.
 LISTENERS: list[Callable[[str], None]] = []
@@ -35,7 +35,7 @@ def _hook(event: str, arguments: tuple[Any, ...]) -> None:
             return
         path = _absolute(name)
         if arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            if path not in OPENED:
+            if LISTENERS and path not in OPENED:
                 WRITTEN.add(path)
         elif path and path not in WRITTEN:
             OPENED[path] = time(), reader

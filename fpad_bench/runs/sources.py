@@ -146,6 +146,8 @@ class Sources:
             yield
         finally:
             reads.LISTENERS.remove(listener)
+            if not reads.LISTENERS:
+                reads.WRITTEN.clear()
 
     def _files(self) -> dict[str, str]:
         now = {_short(path): _as_read(path, since) for path, since in self._read_at().items()}

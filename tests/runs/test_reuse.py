@@ -269,6 +269,18 @@ def test_runs_without_a_revision_that_read_different_files_are_not_averaged(tiny
     assert load_results(tiny["out"]).entry.nunique() == 1
 
 
+@pytest.mark.parametrize("in_a_run", [False, True])
+def test_a_file_that_the_process_wrote_earlier_is_an_input(tiny, in_a_run):
+    Path("writer.py").write_text("import pathlib; pathlib.Path('end.txt').write_text('END = 2')")
+    if in_a_run:
+        writes = {"detect": lambda *_: importlib.import_module("writer") and []}
+        assert "end.txt" not in run(type("Writes", (Method,), writes), **tiny).result.files_read
+    else:
+        importlib.import_module("writer")
+    save(*WAYS_TO_LOAD["a file of data"][1:])
+    assert "end.txt" in run("mine:Mine", **tiny).result.files_read
+
+
 def test_a_declared_revision_is_the_entry_whatever_the_comments(tiny, project):
     entries = []
     for declared in ("revision = 1", "revision = 1  # A comment.", "revision = 2"):
