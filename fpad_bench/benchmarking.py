@@ -1,7 +1,6 @@
 """Every run of a benchmark, and the method's place on its boards."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from fpad_bench.methods.method import Method
 from fpad_bench.protocol.benchmarks import Benchmark, find_benchmark
 from fpad_bench.report.boards.standings import Standings, standings
 from fpad_bench.results.checks import refuse_faulty
+from fpad_bench.results.files import whole_runs
 from fpad_bench.results.result import Result, Run, load_result
 from fpad_bench.runs.budget import Budget
 from fpad_bench.runs.estimate import RunEstimate, estimate
@@ -140,11 +140,8 @@ def _in_workers(specs: list[RunSpec], out: Path, jobs: int, retrain: bool) -> li
 
 def _other_settings(runs: Sequence[Run]) -> list[Run]:
     """The same revision's results of other settings, from the folders of `runs`."""
-    own, found = runs[0].result, []
-    for folder in dict.fromkeys(run.path.parent for run in runs):
-        for path in sorted(folder.glob("*shot-seed*.json")):
-            with suppress(UserError):  # `report` names a damaged file.
-                found.append(Run(load_result(path), path))
+    own, folders = runs[0].result, dict.fromkeys(run.path.parent for run in runs)
+    found = [run for folder in folders for run in whole_runs(folder, "*shot-seed*.json")]
 
     def what_ran(result: Result) -> object:
         return result.method.name, result.method.revision, result.features, result.benchmark

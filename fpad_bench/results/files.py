@@ -1,6 +1,7 @@
 """Finding result files: the user's, and the published ones that ship with the package."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from fpad_bench.common.documents import read_json
@@ -24,6 +25,15 @@ def find_runs(places: Places) -> list[Run]:
         names = ", ".join(map(str, given))
         raise UserError(f"No result files in {names}. `run` and `sweep` write them.")
     return [Run(load_result(path), path) for path in paths.values()]
+
+
+def whole_runs(folder: Path, pattern: str) -> list[Run]:
+    """The matching results that open. A damaged one is left for `report` to name."""
+    runs = []
+    for path in sorted(folder.glob(pattern)):
+        with suppress(UserError):
+            runs.append(Run(load_result(path), path))
+    return runs
 
 
 def _results_in(folder: Path) -> list[Path]:

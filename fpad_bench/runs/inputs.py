@@ -59,9 +59,13 @@ class Inputs(NamedTuple):
         return vectors
 
 
+def is_on_video(accepted: Collection[str], backbone: str | None) -> bool:
+    """Whether a run reads frames in place of features. `accepted` is the method's `inputs`."""
+    return bool(backbone) or ("video" in accepted and "features" not in accepted)
+
+
 def open_inputs(dataset: Dataset, choice: InputChoice) -> Inputs:
-    reads_frames = "video" in choice.accepted and "features" not in choice.accepted
-    if choice.backbone or reads_frames:
+    if is_on_video(choice.accepted, choice.backbone):
         inputs = _video_inputs(dataset, choice)
         if not choice.supports:
             return inputs

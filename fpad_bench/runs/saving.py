@@ -2,7 +2,6 @@
 
 import hashlib
 import platform
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache, cached_property
@@ -14,7 +13,6 @@ import msgspec
 import numpy as np
 
 from fpad_bench import __version__
-from fpad_bench.common.errors import UserError
 from fpad_bench.common.files import write_bytes, write_json
 from fpad_bench.common.hashing import digest
 from fpad_bench.common.progress import note
@@ -22,6 +20,7 @@ from fpad_bench.metrics.episodes import Predictions
 from fpad_bench.protocol.episodes import PROTOCOL_VERSION
 from fpad_bench.protocol.leakage import Leakage
 from fpad_bench.results.analysis import assess
+from fpad_bench.results.files import whole_runs
 from fpad_bench.results.record import Record, save_record
 from fpad_bench.results.result import (
     Features,
@@ -29,7 +28,6 @@ from fpad_bench.results.result import (
     Result,
     Run,
     Times,
-    load_result,
     result_id,
     result_path,
 )
@@ -86,10 +84,7 @@ class Account(msgspec.Struct):
 def stored_runs(planned: Submission, out: Path) -> list[Run]:
     """The whole results that the same plan has given before."""
     path = planned.path(out)
-    runs = []
-    for other in sorted(path.parent.glob(f"{path.stem.rpartition('-')[0]}-*.json")):
-        with suppress(UserError):
-            runs.append(Run(load_result(other), other))
+    runs = whole_runs(path.parent, f"{path.stem.rpartition('-')[0]}-*.json")
     return [run for run in runs if run.result.plan_id == planned.id]
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import msgspec
 
 from fpad_bench.common.errors import UserError, examples
-from fpad_bench.common.hashing import digest
 from fpad_bench.common.progress import note
 from fpad_bench.data.dataset import Dataset, load_dataset
 from fpad_bench.data.records import Instance, Video
@@ -14,11 +13,9 @@ from fpad_bench.overlap.transfer import ClassesOf, shared_classes
 from fpad_bench.protocol.leakage import Leakage
 from fpad_bench.protocol.sources.base import Source
 from fpad_bench.protocol.training_set import development_queries
-from fpad_bench.results.document import TrainingInfo
 from fpad_bench.runs.inputs import InputChoice, Inputs, open_inputs
 from fpad_bench.runs.spec import RunSpec
-from fpad_bench.runs.workload import Opened, Workload
-from fpad_bench.splits.base_time import base_pieces, lost_instances
+from fpad_bench.runs.workload import Opened, Workload, training_data
 
 # No class has this name, so its time is cut.
 _CUT = ""
@@ -63,15 +60,8 @@ def transferred(
     ours, theirs = (ClassesOf(one.name, one.classes) for one in (tested.dataset, other))
     shared = shared_classes(tested.split.novel, ours, theirs, spec.data)
     classes = [one for one in other.classes if one not in shared.overlapping]
-    videos = _safe_videos(tested, other, inputs)
-    pieces, losses = base_pieces(videos, set(classes)), lost_instances(videos, set(classes))
-    info = TrainingInfo(
-        hash=digest([(one.video, one.start, str(one.end), one.instances) for one in pieces]),
-        instances=sum(len(piece.instances) for piece in pieces),
-        lost={one: lost for one, (lost, _) in losses.items() if lost},
-        dataset=other.name,
-        left_out=shared.overlapping,
-    )
+    pieces, info = training_data(_safe_videos(tested, other, inputs), classes)
+    info = msgspec.structs.replace(info, dataset=other.name, left_out=shared.overlapping)
     doubt = "" if shared.reviewed else _doubt(tested.dataset.name, other.name)
     return replace(tested, pieces=pieces, training_info=info), Teaching(classes, inputs, doubt)
 

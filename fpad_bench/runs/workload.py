@@ -93,14 +93,18 @@ def open_workload(
         changed = len(complete) - len(episodes) or int((complete.hashes != episodes.hashes).sum())
 
     trained_on = [video for name, video in training.items() if name not in queries]
-    pieces = base_pieces(trained_on, set(split.base))
-    losses = lost_instances(trained_on, set(split.base))
-    info = TrainingInfo(
+    pieces, info = training_data(trained_on, split.base)
+    return Workload(dataset, split, inputs, episodes, pieces, info, missing, changed)
+
+
+def training_data(videos: list[Video], classes: list[str]) -> tuple[list[Piece], TrainingInfo]:
+    """What is left of the videos once the time of all other classes is cut out."""
+    pieces, losses = base_pieces(videos, set(classes)), lost_instances(videos, set(classes))
+    return pieces, TrainingInfo(
         hash=digest([(one.video, one.start, str(one.end), one.instances) for one in pieces]),
         instances=sum(len(piece.instances) for piece in pieces),
         lost={name: lost for name, (lost, _) in losses.items() if lost},
     )
-    return Workload(dataset, split, inputs, episodes, pieces, info, missing, changed)
 
 
 def _split_of(choice: EpisodeChoice, dataset: Dataset) -> Split:

@@ -7,6 +7,7 @@ from itertools import product
 from fpad_bench.common.errors import UserError, examples
 from fpad_bench.methods.registry import find_method
 from fpad_bench.protocol.benchmarks import Benchmark
+from fpad_bench.runs.inputs import is_on_video
 from fpad_bench.runs.spec import RunSpec, options_of
 
 #: What is left to whoever runs a benchmark. It decides every other option of a run.
@@ -30,8 +31,7 @@ def runs_of(benchmark: Benchmark, spec: RunSpec) -> list[RunSpec]:
             f"{benchmark.name} has no board of {spec.shots} shots. "
             f"It has {examples(benchmark.shots)}."
         )
-    inputs = find_method(spec.model)[1].inputs
-    reads_frames = spec.backbone or ("video" in inputs and "features" not in inputs)
+    reads_frames = is_on_video(find_method(spec.model)[1].inputs, spec.backbone)
     features = spec.features or (None if reads_frames else benchmark.features)
     spec = replace(spec, track=benchmark.track, episodes=benchmark.episodes, features=features)
     shot_counts = benchmark.shots if spec.shots is None else [spec.shots]
